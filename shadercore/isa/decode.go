@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 )
 
 // ErrTruncated is returned for an instruction that runs past the end of the code.
@@ -110,7 +111,8 @@ func (d Decoder) Decode(code []uint32, in *Inst) error {
 	case int(in.Size) > len(code):
 		return ErrTruncated
 	case r.problem != "":
-		return fmt.Errorf("%#08x: %v has %s", code[0], in.Op, r.problem)
+		// The clone keeps the reader, and so the caller's Inst, off the heap.
+		return fmt.Errorf("%#08x: %v has %s", code[0], in.Op, strings.Clone(r.problem))
 	}
 	return nil
 }
