@@ -1,0 +1,2 @@
+// Package all registers every built-in module. A new library adds one blank import here.
+package all
