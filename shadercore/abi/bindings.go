@@ -1,0 +1,142 @@
+package abi
+
+// Memory is guest memory as the compiler and the bind-time plan read it.
+type Memory interface {
+	// Read fills dst from a 4-byte-aligned address, and reports whether all of
+	// it is mapped. It must return what the GPU would see: a driver that holds
+	// newer data for the range has to bring it back first.
+	Read(address uint64, dst []uint32) bool
+}
+
+// ParamsBinding is the binding of a module's one uniform buffer, which holds
+// Bindings.Params. It may be dynamic. There are no storage buffer descriptors
+// and no push constants: buffers are reached by device address.
+const ParamsBinding = 0
+
+// The words at the start of Bindings.Params. Addresses take two, low half first.
+const (
+	ParamSystem    = 0 // device address of the system buffer
+	ParamPageTable = 2 // device address of the page table
+	ParamShaderID  = 4 // copied to the fault record
+	ParamThreads   = 5 // three words: Bindings.Threads
+	ParamBuffers   = 8 // per buffer: device address, mapped size, a spare word
+	// ParamBufferWords is the stride of the entries at ParamBuffers.
+	ParamBufferWords = 4
+)
+
+// Info says what a compiled module needs. It is the same for every draw.
+type Info struct {
+	// ParamWords is the length of Bindings.Params, a multiple of 4 and at most 4,096.
+	ParamWords int
+	Buffers    []Buffer
+	Images     []Image
+	Samplers   []Sampler
+	// PageTable is set if the module follows raw pointers, or buffer
+	// descriptors that are only known when it runs. PageTableWrites is set if
+	// it also writes that way.
+	PageTable, PageTableWrites bool
+	// GDS is set if the module uses the system buffer's GDS.
+	GDS bool
+	// LaneLocal is set if each invocation runs one lane on its own, with real branches.
+	LaneLocal bool
+	// Subgroups is set if the module relies on Target.SubgroupSize.
+	Subgroups bool
+	// Params has a bit for each parameter location that a vertex module writes
+	// or a pixel module reads.
+	Params uint32
+	// ColorTargets has a bit for each colour target that a pixel module writes.
+	ColorTargets uint8
+}
+
+// Buffer is a buffer whose descriptor is known at bind time.
+type Buffer struct {
+	Written bool
+}
+
+// Dim is the view type that an image binding needs.
+type Dim uint8
+
+// The view types.
+const (
+	Dim1D Dim = iota
+	Dim2D
+	Dim3D
+	DimCube
+	Dim1DArray
+	Dim2DArray
+	Dim2DMS
+	Dim2DMSArray
+	DimCubeArray
+)
+
+// Image is a SAMPLED_IMAGE or STORAGE_IMAGE binding. The view must start at
+// the descriptor's base level and base layer. A sampled view applies the
+// descriptor's channel selects; for a storage view the module does. An image
+// whose descriptor is null or invalid gets no binding and reads as zeros.
+type Image struct {
+	Binding uint32
+	// Dim follows the descriptor's type, whatever the instruction's. A cube
+	// that is loaded from or stored to is a Dim2DArray.
+	Dim  Dim
+	Type NumberType
+	// Storage is set for stores and atomics. Loads use a sampled binding.
+	Storage bool
+	// Atomic storage images need an R32_UINT view.
+	Atomic bool
+	// Compare is set if the image is sampled with a depth comparison.
+	Compare bool
+}
+
+// Sampler is a SAMPLER binding. Always create it with normalised coordinates:
+// the module scales the others.
+type Sampler struct {
+	Binding uint32
+	// Compare says whether to enable the descriptor's depth comparison.
+	Compare bool
+}
+
+// Range is a range of guest memory.
+type Range struct {
+	Address uint64
+	Size    uint32
+}
+
+// Bindings is what one draw or dispatch binds, in the order of Info's lists.
+// Shader.Bind fills it, reusing its memory; the driver then calls SetSystem,
+// and SetBuffer for each buffer, and uploads Params.
+type Bindings struct {
+	// Params is the content of the uniform buffer.
+	Params []uint32
+	// Buffers holds the guest range of each buffer. A descriptor on a path that
+	// is never taken may be garbage, so a range that is not mapped is no error.
+	Buffers []Range
+	// Images and Samplers hold the descriptors (T# and S#).
+	Images   [][8]uint32
+	Samplers [][4]uint32
+	// Threads is the size of a dispatch with ComputeState.ThreadLimit. Set it before Bind.
+	Threads [3]uint32
+	// Work is Bind's working memory.
+	Work []uint64
+}
+
+// SetSystem gives the device addresses of the system buffer and of the page
+// table (0 unless Info.PageTable), and the id to report faults under.
+func (b *Bindings) SetSystem(system, pageTable uint64, shaderID uint32) {
+	b.setAddress(ParamSystem, system)
+	b.setAddress(ParamPageTable, pageTable)
+	b.Params[ParamShaderID] = shaderID
+}
+
+// SetBuffer gives the device address of Buffers[i].Address, and how many bytes
+// from there are mapped. The two addresses must be equal modulo 8, and the
+// dwords that hold the first and last byte must be accessible. An access inside
+// the descriptor's range but past size is reported as a fault.
+func (b *Bindings) SetBuffer(i int, device uint64, size uint32) {
+	at := ParamBuffers + i*ParamBufferWords
+	b.setAddress(at, device)
+	b.Params[at+2] = size
+}
+
+func (b *Bindings) setAddress(at int, address uint64) {
+	b.Params[at], b.Params[at+1] = uint32(address), uint32(address>>32)
+}
