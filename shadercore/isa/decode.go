@@ -78,7 +78,7 @@ func encodingOf(w uint32) (Encoding, bool) {
 
 // Decode decodes the instruction at the start of code into in. It allocates only to report an error.
 func (d Decoder) Decode(code []uint32, in *Inst) error {
-	*in = Inst{}
+	*in = Inst{target: d.Target}
 	if len(code) == 0 {
 		return ErrTruncated
 	}

@@ -198,6 +198,8 @@ type Inst struct {
 	ExpTarget uint8
 	// AddrRegs has the VGPR of each of an image address's Addr().N dwords, with or without NSA.
 	AddrRegs [13]uint8
+
+	target Target
 }
 
 // Has reports whether any of the one-bit fields is set.

@@ -59,7 +59,9 @@ func TestSamples(t *testing.T) {
 			if in.Op != op || in.Enc.String() != s.encoding || int(in.Size) != len(s.code) {
 				t.Errorf("%s: decoded as %v in %v, %d dwords", s.text, in.Op, in.Enc, in.Size)
 			}
-			//TEXT
+			if got := in.String(); got != s.text && (op != S_WAITCNT_DEPCTR || d.Target == GFX1013) { // gfx1030 has one more counter
+				t.Errorf("got  %s\nwant %s", got, s.text)
+			}
 			if err := d.Decode(s.code[:len(s.code)-1], &in); !errors.Is(err, ErrTruncated) {
 				t.Errorf("%s without its last dword: %v", s.text, err)
 			}
