@@ -1,0 +1,151 @@
+package vulkan
+
+/*
+#cgo noescape vkCmdBindDescriptorSets
+#cgo noescape vkCmdPushConstants
+#cgo noescape vkCmdCopyBuffer
+#cgo noescape vkCmdPipelineBarrier
+#include "loader.h"
+*/
+import "C"
+
+import (
+	"time"
+	"unsafe"
+)
+
+// Commands is a command buffer with its own pool and fence. Its cycle is Begin, recording,
+// [Device.Submit] and Wait. One goroutine may record while another waits for other Commands.
+type Commands struct {
+	device *Device
+	pool   C.VkCommandPool
+	handle C.VkCommandBuffer
+	fence  C.VkFence
+}
+
+// NewCommands creates a command buffer.
+func (d *Device) NewCommands() (*Commands, error) {
+	c := &Commands{device: d}
+	pool := C.VkCommandPoolCreateInfo{
+		sType:            C.VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+		flags:            C.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+		queueFamilyIndex: C.uint32_t(d.physical.family),
+	}
+	err := check("vkCreateCommandPool", C.vkCreateCommandPool(d.handle, &pool, nil, &c.pool))
+	if err == nil {
+		info := C.VkCommandBufferAllocateInfo{sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, commandPool: c.pool, commandBufferCount: 1}
+		err = check("vkAllocateCommandBuffers", C.vkAllocateCommandBuffers(d.handle, &info, &c.handle))
+	}
+	if err == nil {
+		info := C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, flags: C.VK_FENCE_CREATE_SIGNALED_BIT}
+		err = check("vkCreateFence", C.vkCreateFence(d.handle, &info, nil, &c.fence))
+	}
+	if err != nil {
+		c.Destroy()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Destroy frees the command buffer, which must not be running.
+func (c *Commands) Destroy() {
+	C.vkDestroyFence(c.device.handle, c.fence, nil)
+	C.vkDestroyCommandPool(c.device.handle, c.pool, nil)
+}
+
+// Begin waits for the last submission, if any, and starts a new recording.
+func (c *Commands) Begin() error {
+	if err := c.Wait(Forever); err != nil {
+		return err
+	}
+	if err := check("vkResetCommandPool", C.vkResetCommandPool(c.device.handle, c.pool, 0)); err != nil {
+		return err
+	}
+	info := C.VkCommandBufferBeginInfo{
+		sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+		flags: C.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+	}
+	return check("vkBeginCommandBuffer", C.vkBeginCommandBuffer(c.handle, &info))
+}
+
+// Submit ends the recording and queues it.
+func (d *Device) Submit(c *Commands) error { return d.submit(c, C.VkSubmitInfo{}) }
+
+// submit completes and submits info, whose semaphores, if any, are filled in and pinned.
+func (d *Device) submit(c *Commands, info C.VkSubmitInfo) error {
+	if err := check("vkEndCommandBuffer", C.vkEndCommandBuffer(c.handle)); err != nil {
+		return err
+	}
+	if err := check("vkResetFences", C.vkResetFences(d.handle, 1, &c.fence)); err != nil {
+		return err
+	}
+	var p pins
+	defer p.Unpin()
+	info.sType, info.commandBufferCount, info.pCommandBuffers = C.VK_STRUCTURE_TYPE_SUBMIT_INFO, 1, pin(&p, new(c.handle))
+	d.queueLock.Lock()
+	defer d.queueLock.Unlock()
+	return check("vkQueueSubmit", C.vkQueueSubmit(d.queue, 1, &info, c.fence))
+}
+
+// Forever is a timeout that never passes.
+const Forever time.Duration = -1
+
+// Wait waits for the last submission. After the timeout, which may be 0 to poll, it returns [Timeout].
+func (c *Commands) Wait(timeout time.Duration) error {
+	r := C.vkWaitForFences(c.device.handle, 1, &c.fence, C.VK_TRUE, C.uint64_t(timeout))
+	if r == C.VK_TIMEOUT {
+		return Timeout
+	}
+	return check("vkWaitForFences", r)
+}
+
+// BindPipeline selects the pipeline for later dispatches or draws.
+func (c *Commands) BindPipeline(p *Pipeline) { C.vkCmdBindPipeline(c.handle, p.bindPoint, p.handle) }
+
+// BindSet binds a descriptor set for a pipeline, with an offset for each of its dynamic buffers.
+func (c *Commands) BindSet(p *Pipeline, index uint32, set DescriptorSet, dynamicOffsets ...uint32) {
+	C.vkCmdBindDescriptorSets(c.handle, p.bindPoint, p.layout.handle, C.uint32_t(index), 1, &set.handle,
+		C.uint32_t(len(dynamicOffsets)), (*C.uint32_t)(unsafe.SliceData(dynamicOffsets)))
+}
+
+// PushConstants sets the start of a pipeline's push constants.
+func (c *Commands) PushConstants(p *Pipeline, words []uint32) {
+	C.vkCmdPushConstants(c.handle, p.layout.handle, C.VK_SHADER_STAGE_ALL, 0, C.uint32_t(4*len(words)), unsafe.Pointer(&words[0]))
+}
+
+// Dispatch runs so many workgroups.
+func (c *Commands) Dispatch(groups [3]uint32) { c.DispatchBase([3]uint32{}, groups) }
+
+// DispatchBase runs so many workgroups, whose ids start at base.
+func (c *Commands) DispatchBase(base, groups [3]uint32) {
+	C.vkCmdDispatchBase(c.handle, C.uint32_t(base[0]), C.uint32_t(base[1]), C.uint32_t(base[2]),
+		C.uint32_t(groups[0]), C.uint32_t(groups[1]), C.uint32_t(groups[2]))
+}
+
+// DispatchIndirect takes its three group counts from a buffer.
+func (c *Commands) DispatchIndirect(b *Buffer, offset uint64) {
+	C.vkCmdDispatchIndirect(c.handle, b.handle, C.VkDeviceSize(offset))
+}
+
+// CopyBuffer copies between ranges that do not overlap.
+func (c *Commands) CopyBuffer(dst *Buffer, dstOffset uint64, src *Buffer, srcOffset, size uint64) {
+	region := C.VkBufferCopy{srcOffset: C.VkDeviceSize(srcOffset), dstOffset: C.VkDeviceSize(dstOffset), size: C.VkDeviceSize(size)}
+	C.vkCmdCopyBuffer(c.handle, src.handle, dst.handle, 1, &region)
+}
+
+// FillBuffer repeats a word. The offset and size are multiples of 4.
+func (c *Commands) FillBuffer(b *Buffer, offset, size uint64, word uint32) {
+	C.vkCmdFillBuffer(c.handle, b.handle, C.VkDeviceSize(offset), C.VkDeviceSize(size), C.uint32_t(word))
+}
+
+// Barrier finishes all earlier commands before any later one, and makes their writes visible
+// to those and to the host.
+func (c *Commands) Barrier() {
+	const all = C.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+	barrier := C.VkMemoryBarrier{
+		sType:         C.VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+		srcAccessMask: C.VK_ACCESS_MEMORY_WRITE_BIT,
+		dstAccessMask: C.VK_ACCESS_MEMORY_READ_BIT | C.VK_ACCESS_MEMORY_WRITE_BIT | C.VK_ACCESS_HOST_READ_BIT,
+	}
+	C.vkCmdPipelineBarrier(c.handle, all, all|C.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, nil, 0, nil)
+}
