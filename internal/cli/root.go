@@ -27,6 +27,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(shaderCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -2,9 +2,30 @@ package isa
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"strings"
 )
+
+// Disassemble yields each instruction's byte offset and text. A dword that starts no instruction gives a .long line.
+func (d Decoder) Disassemble(code []uint32) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		var in Inst
+		for at := 0; at < len(code); {
+			var text string
+			size := 1
+			if d.Decode(code[at:], &in) == nil {
+				text, size = in.String(), int(in.Size)
+			} else {
+				text = fmt.Sprintf(".long 0x%08x", code[at])
+			}
+			if !yield(4*at, text) {
+				return
+			}
+			at += size
+		}
+	}
+}
 
 // String returns the instruction in LLVM's syntax.
 func (in *Inst) String() string {
