@@ -1,0 +1,6 @@
+//go:build race
+
+package native
+
+// #cgo CFLAGS: -DCALIBAN_RACE
+import "C"

@@ -1,0 +1,228 @@
+package process
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/framework/internal/gate"
+	"github.com/caliban-hle/caliban/framework/memory"
+)
+
+const (
+	// firstThreadID follows FreeBSD, whose thread ids start above its process ids.
+	firstThreadID = 100001
+	// recordSize is the room from a thread's TCB up, for its context and for modules' reservations.
+	recordSize = 4 * memory.PageSize
+	// guardSize is below every stack that we map. It is large so that a big frame cannot step over it.
+	guardSize = 64 * memory.PageSize
+	// leafRoom is added to every stack that we map: the host's libc may need more than the console's.
+	leafRoom = 2 * memory.PageSize
+	// initialMXCSR flushes denormals. obSCEne recorded it at a title's entry on a console.
+	initialMXCSR = 0x9fc0
+	// haltLimit bounds the wait for threads at the end of a run. One may be blocked reading standard input.
+	haltLimit = time.Second
+)
+
+// TLS describes the static thread-locals that lie below each thread's TCB.
+type TLS struct {
+	Size uint64
+	// Init fills them in for a new thread. The TCB is page-aligned.
+	Init func(*framework.Thread) error
+	// Release runs when a thread ends.
+	Release func(*framework.Thread)
+}
+
+// threads is the framework.Threads service.
+type threads struct {
+	process *Process
+
+	mu       sync.Mutex
+	live     map[*framework.Thread]*thread
+	created  int32
+	reserved uint64
+}
+
+func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
+	p := ts.process
+	t := &thread{process: p, handlers: &p.slots.handlers, gone: make(chan struct{})}
+	tcb, err := t.mapMemory(spec)
+	if err != nil {
+		t.unmapMemory()
+		return nil, fmt.Errorf("create thread %q: %w", spec.Name, err)
+	}
+	ts.mu.Lock()
+	id := firstThreadID + ts.created
+	ts.created++
+	ts.mu.Unlock()
+
+	t.Context = gate.NewContext(uint64(tcb), id, t.StackTop, initialMXCSR)
+	t.Serve, t.Fault, t.Attend = t.server(), t.trapped, t.attend
+	t.public = framework.NewThread(t.Context, &p.space.View, t)
+	t.public.SetName(spec.Name)
+	if p.TLS.Init != nil {
+		if err := p.TLS.Init(t.public); err != nil {
+			t.unmapMemory()
+			return nil, err
+		}
+	}
+
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	ts.live[t.public] = t
+	// A thread in guest code keeps its P, so there must be one for each and some to spare for Go's own work.
+	if need := len(ts.live) + spareProcs; runtime.GOMAXPROCS(0) < need {
+		runtime.GOMAXPROCS(need + need/2)
+	}
+	return t.public, nil
+}
+
+const spareProcs = 4
+
+func (t *thread) mapMemory(spec framework.ThreadSpec) (tcb memory.Addr, err error) {
+	add := func(r memory.Region) (memory.Addr, error) {
+		var err error
+		if r.Start, err = t.process.space.Map(r, memory.Placement{}); err == nil {
+			t.mappings = append(t.mappings, r)
+		}
+		return r.Start, err
+	}
+	if spec.StackSize > uint64(memory.Limit) {
+		return 0, memory.ErrNoRoom
+	}
+	bottom, size := spec.Stack, spec.StackSize
+	if bottom == 0 {
+		size = memory.RoundUp(size, memory.PageSize)
+		guard, err := add(memory.Region{Size: guardSize + leafRoom + size, Kind: memory.Stack, Prot: memory.Read | memory.Write, Name: spec.Name})
+		if err == nil {
+			err = t.process.space.Protect(guard, guardSize, 0)
+		}
+		if err != nil {
+			return 0, err
+		}
+		bottom, t.slack = guard+guardSize+leafRoom, leafRoom
+	}
+	t.StackBottom, t.StackTop = uint64(bottom)-t.slack, uint64(bottom)+size
+
+	tls := memory.RoundUp(t.process.TLS.Size, memory.PageSize)
+	record, err := add(memory.Region{Size: tls + recordSize, Kind: memory.System, Prot: memory.Read | memory.Write, Name: "thread record"})
+	return record.Add(tls), err
+}
+
+func (t *thread) unmapMemory() {
+	for _, r := range t.mappings {
+		_ = t.process.space.Unmap(r.Start, r.Size) // it fails only for ranges that Map would not have returned
+	}
+}
+
+func (ts *threads) of(t *framework.Thread) *thread {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.live[t]
+}
+
+func (ts *threads) snapshot() []*thread {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return slices.SortedFunc(maps.Values(ts.live), func(a, b *thread) int { return cmp.Compare(a.public.ID(), b.public.ID()) })
+}
+
+func (ts *threads) Start(t *framework.Thread, body func(*framework.Thread)) { go ts.of(t).main(body) }
+
+// remove forgets a thread that has ended. The run ends with its last thread.
+func (ts *threads) remove(t *thread) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if delete(ts.live, t.public); len(ts.live) == 0 {
+		ts.process.End(Outcome{})
+	}
+}
+
+func (ts *threads) Stack(public *framework.Thread) (memory.Addr, uint64) {
+	t := ts.of(public)
+	if t == nil {
+		return 0, 0
+	}
+	bottom := t.StackBottom + t.slack
+	return memory.Addr(bottom), t.StackTop - bottom
+}
+
+func (ts *threads) OnExit(public *framework.Thread, f func()) {
+	t := ts.of(public)
+	t.onExit = append(t.onExit, f)
+}
+
+func (ts *threads) Interrupt(public *framework.Thread, f func(*framework.Thread, *framework.Registers)) bool {
+	t := ts.of(public)
+	return t != nil && t.interrupt(f)
+}
+
+func (ts *threads) Reserve(size uint64) (uint64, error) {
+	const cacheLine = 64
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	offset := memory.RoundUp(ts.reserved, cacheLine)
+	if size > recordSize-offset {
+		return 0, errors.New("no room is left in the thread record")
+	}
+	ts.reserved = offset + size
+	return offset, nil
+}
+
+// halt makes every thread leave guest code for good, once the run has ended.
+func (ts *threads) halt() {
+	limit := time.After(haltLimit)
+	for live := ts.snapshot(); len(live) > 0; live = ts.snapshot() {
+		for _, t := range live {
+			t.nudge()
+		}
+		select {
+		case <-live[0].gone:
+		case <-time.After(nudgeInterval):
+		case <-limit:
+			return
+		}
+	}
+}
+
+// ThreadState is what a thread is doing.
+type ThreadState struct {
+	ID   framework.ThreadID
+	Name string
+	// Waiting is what the thread is parked for, or "" if it is running. Forever is set if that wait has no deadline.
+	Waiting string
+	Forever bool
+	// Call and Caller are the import that it is parked in, and from where.
+	Call   framework.Symbol
+	Caller string
+}
+
+func (s ThreadState) String() string {
+	if s.Waiting == "" {
+		return fmt.Sprintf("thread %d %q is running", s.ID, s.Name)
+	}
+	return fmt.Sprintf("thread %d %q waits for %s in %v, called from %s", s.ID, s.Name, s.Waiting, s.Call, s.Caller)
+}
+
+// ThreadStates describes the live threads. Ask before End, which makes them leave their waits.
+func (p *Process) ThreadStates() []ThreadState {
+	var states []ThreadState
+	for _, t := range p.threads.snapshot() {
+		s := ThreadState{ID: t.public.ID(), Name: t.public.Name()}
+		t.mu.Lock()
+		if s.Waiting, s.Forever = t.public.Waiting(); s.Waiting != "" && !t.ended {
+			caller, _ := memory.Load[memory.Addr](&p.space.View, memory.Addr(t.SP))
+			s.Call, _ = p.slots.symbol(t.Slot)
+			s.Caller = p.Describe(caller)
+		}
+		t.mu.Unlock()
+		states = append(states, s)
+	}
+	return states
+}
