@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum {
+	HEAP_ADDRESS_BITS = 40,
 	HEAP_SPAN_SHIFT = 18,     // blocks of one class are cut from a span of 256 KiB
 	HEAP_MAX_SMALL = 1 << 16, // the largest class
 	HEAP_CLASSES = 41,        // class 0 stands for "not small": its bin is always empty, and full
@@ -19,7 +20,6 @@ struct heap_bin {
 };
 
 struct heap_cache {
-	uint64_t base, spans;      // the heap's range
 	const uint8_t *span_class; // by span number
 	uint64_t key;              // a free block holds its address xor this in its second word
 	struct heap_bin bins[HEAP_CLASSES];
@@ -45,9 +45,9 @@ static inline void *heap_take(struct heap_cache *cache, size_t size) {
 
 // heap_bin_of returns the bin for a small block that is in use, or null.
 static inline struct heap_bin *heap_bin_of(struct heap_cache *cache, void *block) {
-	uint64_t addr = (uint64_t)block, span = (addr - cache->base) >> HEAP_SPAN_SHIFT;
-	if (__builtin_expect(span >= cache->spans, 0)) return NULL;
-	struct heap_bin *bin = &cache->bins[cache->span_class[span]];
+	uint64_t addr = (uint64_t)block;
+	if (__builtin_expect(addr >> HEAP_ADDRESS_BITS, 0)) return NULL;
+	struct heap_bin *bin = &cache->bins[cache->span_class[addr >> HEAP_SPAN_SHIFT]];
 	uint64_t offset = addr & ((1 << HEAP_SPAN_SHIFT) - 1);
 	if (__builtin_expect(offset * bin->inverse >= bin->inverse || offset > bin->last, 0)) return NULL;
 	return __builtin_expect(((uint64_t *)block)[1] == (addr ^ cache->key), 0) ? NULL : bin;

@@ -10,6 +10,7 @@ type Extents struct {
 	bins    [binCount]*extent // free extents by size
 	filled  [binCount / 64]uint64
 	spare   *extent // records to reuse
+	top     *extent // the last of the range that was added last
 
 	inUse, peak uint64
 	dirty       uint64 // the sum of the free extents' dirty ranges
@@ -58,9 +59,19 @@ func roundUp(n, unit uint64) uint64 { return (n + unit - 1) &^ (unit - 1) }
 func NewExtents(base, size, granule uint64) *Extents {
 	x := &Extents{granule: granule, used: map[uint64]*extent{}}
 	if all := (interval{roundUp(base, granule), (base + size) &^ (granule - 1)}); all.start < all.end {
-		x.link(&extent{interval: all})
+		x.add(all)
 	}
 	return x
+}
+
+// add brings a zeroed range under management, as a continuation of the last one if they touch.
+func (x *Extents) add(fresh interval) {
+	e := &extent{interval: fresh}
+	if x.top != nil && x.top.end == e.start {
+		e.below, x.top.above = x.top, e
+	}
+	x.top = e
+	x.join(e)
 }
 
 func (x *Extents) link(e *extent) {
@@ -98,6 +109,8 @@ func (x *Extents) split(e *extent, addr uint64) *extent {
 	*upper = extent{interval: interval{addr, e.end}, below: e, above: e.above}
 	if e.above != nil {
 		e.above.below = upper
+	} else if x.top == e {
+		x.top = upper
 	}
 	e.end, e.above = addr, upper
 	upper.dirty, e.dirty = e.dirty.clip(upper.interval), e.dirty.clip(e.interval)
@@ -110,6 +123,8 @@ func (x *Extents) absorb(e *extent) {
 	e.end, e.above, e.dirty = upper.end, upper.above, e.dirty.cover(upper.dirty)
 	if e.above != nil {
 		e.above.below = e
+	} else if x.top == upper {
+		x.top = e
 	}
 	upper.next, x.spare = x.spare, upper
 }
@@ -177,10 +192,15 @@ func (x *Extents) account(size uint64) {
 	x.peak = max(x.peak, x.inUse)
 }
 
-// release frees an extent that was in use and joins it with its free neighbours.
+// release frees an extent that was in use.
 func (x *Extents) release(e *extent) {
 	x.inUse -= e.size()
 	e.dirty = e.interval
+	x.join(e)
+}
+
+// join links an extent, as one with its free neighbours.
+func (x *Extents) join(e *extent) {
 	if e.above != nil && e.above.free {
 		x.unlink(e.above)
 		x.absorb(e)

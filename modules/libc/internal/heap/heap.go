@@ -1,4 +1,4 @@
-// Package heap is malloc's allocator over a range of guest memory.
+// Package heap is malloc's allocator over guest memory.
 //
 // Small blocks are cut from spans of one size class and pass through a cache
 // for each thread, which native code uses without a lock (cache.h). Larger ones
@@ -25,13 +25,18 @@ import (
 const (
 	// MinAlign is the alignment of every block. The console's compiler counts on it for AVX stores.
 	MinAlign = 32
-	// SpanSize is the alignment that the heap's range needs.
-	SpanSize = 1 << C.HEAP_SPAN_SHIFT
 
-	classCount = C.HEAP_CLASSES
-	maxSmall   = C.HEAP_MAX_SMALL
-	pageSize   = 16 << 10
-	shardCount = 16
+	spanSize      = 1 << C.HEAP_SPAN_SHIFT
+	spanCount     = 1 << (C.HEAP_ADDRESS_BITS - C.HEAP_SPAN_SHIFT)
+	spanGroupSize = 4096
+	classCount    = C.HEAP_CLASSES
+	maxSmall      = C.HEAP_MAX_SMALL
+	pageSize      = 16 << 10
+	shardCount    = 16
+	// growth is the least that is mapped at a time.
+	growth = 64 << 20
+	// capacity is all of a console's memory. A title that asks for more expects to be refused.
+	capacity = 16 << 30
 	// cachedBytes bounds what a thread keeps of one class.
 	cachedBytes = 128 << 10
 	// dirtyLimit is how much freed memory is kept for reuse before it goes back to the system.
@@ -68,12 +73,20 @@ func classFor(size, align uint64) int {
 	return class
 }
 
+// System is where a heap's memory comes from.
+type System interface {
+	// Map returns zeroed, writable memory below 2^40, or 0. The size is a multiple of the alignment.
+	Map(size, align uint64) uint64
+	// Discard zeroes a range and gives its pages back to the host.
+	Discard(addr, size uint64)
+}
+
 // A Heap is safe for concurrent use, each thread through its own Cache.
 type Heap struct {
-	base, key uint64
-	discard   func(addr, size uint64)
+	system    System
+	key       uint64
 	spanClass []uint8 // in C's memory
-	spans     []atomic.Pointer[span]
+	spans     [spanCount / spanGroupSize]atomic.Pointer[spanGroup]
 	pools     [shardCount][classCount]pool
 
 	mu      sync.Mutex
@@ -82,15 +95,14 @@ type Heap struct {
 	idle    []*Cache
 }
 
-// New makes a heap of zeroed, writable memory, aligned to SpanSize. It calls
-// discard to give a range's pages back to the system, which must zero them.
-func New(base, size uint64, discard func(addr, size uint64)) *Heap {
-	spans := size / SpanSize
+type spanGroup [spanGroupSize]atomic.Pointer[span]
+
+// New returns an empty heap.
+func New(system System) *Heap {
 	return &Heap{
-		base: base, key: rand.Uint64() | 1<<63, discard: discard,
-		spanClass: unsafe.Slice((*uint8)(C.calloc(C.size_t(spans), 1)), spans),
-		spans:     make([]atomic.Pointer[span], spans),
-		extents:   NewExtents(base, spans*SpanSize, pageSize),
+		system: system, key: rand.Uint64() | 1<<63,
+		spanClass: unsafe.Slice((*uint8)(C.calloc(spanCount, 1)), spanCount),
+		extents:   NewExtents(0, 0, pageSize),
 	}
 }
 
@@ -104,6 +116,16 @@ func (h *Heap) Usage() (now, peak uint64) {
 func (h *Heap) allocateExtent(size, align uint64) (addr uint64, dirty interval) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if size > capacity || align > capacity || h.extents.inUse+size > capacity {
+		return 0, interval{}
+	}
+	if addr, dirty = h.extents.allocate(size, align); addr != 0 {
+		return addr, dirty
+	}
+	more := roundUp(max(size, 1), max(align, growth))
+	if base := h.system.Map(more, max(align, spanSize)); base != 0 {
+		h.extents.add(interval{base, base + more})
+	}
 	return h.extents.allocate(size, align)
 }
 
@@ -116,18 +138,29 @@ func (h *Heap) freeExtent(addr uint64) bool {
 
 func (h *Heap) trim() {
 	if h.extents.dirty > dirtyLimit {
-		h.extents.purge(h.discard)
+		h.extents.purge(h.system.Discard)
 	}
 }
 
-func (h *Heap) spanNumber(addr uint64) uint64 { return (addr - h.base) / SpanSize }
-
 // spanOf returns the span that holds addr, or nil.
 func (h *Heap) spanOf(addr uint64) *span {
-	if n := h.spanNumber(addr); n < uint64(len(h.spans)) {
-		return h.spans[n].Load()
+	if n := addr / spanSize; n < spanCount {
+		if group := h.spans[n/spanGroupSize].Load(); group != nil {
+			return group[n%spanGroupSize].Load()
+		}
 	}
 	return nil
+}
+
+// setSpan records what is at base: a span and its class, or nil and 0.
+func (h *Heap) setSpan(base uint64, s *span, class int) {
+	n := base / spanSize
+	group := &h.spans[n/spanGroupSize]
+	if group.Load() == nil {
+		group.CompareAndSwap(nil, new(spanGroup))
+	}
+	group.Load()[n%spanGroupSize].Store(s)
+	h.spanClass[n] = uint8(class)
 }
 
 // A Cache is one thread's way into the heap.
@@ -147,12 +180,11 @@ func (h *Heap) Acquire() *Cache {
 		return c
 	}
 	native := (*C.struct_heap_cache)(C.calloc(1, C.sizeof_struct_heap_cache))
-	native.base, native.key = C.uint64_t(h.base), C.uint64_t(h.key)
-	native.spans, native.span_class = C.uint64_t(len(h.spans)), (*C.uint8_t)(&h.spanClass[0])
+	native.key, native.span_class = C.uint64_t(h.key), (*C.uint8_t)(&h.spanClass[0])
 	for class := 1; class < classCount; class++ {
 		size, bin := classSizes[class], &native.bins[class]
 		bin.capacity = C.uint32_t(min(cachedBytes/size, C.HEAP_SLOTS))
-		bin.size, bin.last = C.uint32_t(size), C.uint32_t((SpanSize/size-1)*size)
+		bin.size, bin.last = C.uint32_t(size), C.uint32_t((spanSize/size-1)*size)
 		bin.inverse = C.uint64_t(math.MaxUint64/size + 1)
 	}
 	c := &Cache{heap: h, pools: &h.pools[h.caches%shardCount], native: native}

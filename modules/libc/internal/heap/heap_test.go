@@ -11,20 +11,38 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// newHeap also returns the count of bytes that went back to the system.
-func newHeap(t *testing.T, size uint64) (*Heap, *uint64) {
-	mapping, err := unix.Mmap(-1, 0, int(size+SpanSize), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+// system hands out an anonymous mapping from the bottom up.
+type system struct {
+	t                    *testing.T
+	next, end, discarded uint64
+}
+
+func (s *system) Map(size, align uint64) uint64 {
+	addr := roundUp(s.next, align)
+	if addr+size > s.end {
+		return 0
+	}
+	s.next = addr + size
+	return addr
+}
+
+func (s *system) Discard(addr, size uint64) {
+	s.discarded += size
+	if err := unix.Madvise(memory(addr, size), unix.MADV_DONTNEED); err != nil {
+		s.t.Error(err)
+	}
+}
+
+func newHeap(t *testing.T, size uint64) (*Heap, *system) {
+	const base = 0x7_0000_0000
+	const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE | unix.MAP_FIXED_NOREPLACE
+	mapping, err := unix.MmapPtr(-1, 0, unsafe.Pointer(uintptr(base)), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = unix.Munmap(mapping) })
-	discarded := new(uint64)
-	return New(roundUp(uint64(uintptr(unsafe.Pointer(&mapping[0]))), SpanSize), size, func(addr, size uint64) {
-		*discarded += size
-		if err := unix.Madvise(memory(addr, size), unix.MADV_DONTNEED); err != nil {
-			t.Error(err)
-		}
-	}), discarded
+	t.Cleanup(func() { _ = unix.MunmapPtr(mapping, uintptr(size)) })
+	s := &system{t: t, next: base, end: base + size}
+	return New(s), s
 }
 
 type block struct {
@@ -85,7 +103,7 @@ func TestBadFrees(t *testing.T) {
 		addr uint64
 		want error
 	}{
-		{8, ErrNotABlock}, {small + 32, ErrNotABlock}, {small + SpanSize/96*96, ErrNotABlock}, {large + pageSize, ErrNotABlock},
+		{8, ErrNotABlock}, {small + 32, ErrNotABlock}, {small + spanSize/96*96, ErrNotABlock}, {large + pageSize, ErrNotABlock},
 		{small, nil}, {small, ErrDoubleFree}, {large, nil}, {large, ErrNotABlock},
 	} {
 		if err := c.Free(step.addr); !errors.Is(err, step.want) {
@@ -100,7 +118,7 @@ func TestBadFrees(t *testing.T) {
 
 func TestMemoryGoesBack(t *testing.T) {
 	const size = 128 << 20
-	h, discarded := newHeap(t, size)
+	h, system := newHeap(t, size)
 	c := h.Acquire()
 	for _, each := range []uint64{60000, 3 << 20} {
 		var blocks []uint64
@@ -110,14 +128,14 @@ func TestMemoryGoesBack(t *testing.T) {
 		if got := uint64(len(blocks)) * each; got < size*8/10 {
 			t.Errorf("blocks of %d filled only %d bytes", each, got)
 		}
-		*discarded = 0
+		system.discarded = 0
 		for _, addr := range blocks {
 			if err := c.Free(addr); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if *discarded < size*8/10-dirtyLimit {
-			t.Errorf("blocks of %d: only %d bytes went back", each, *discarded)
+		if system.discarded < size*8/10-dirtyLimit {
+			t.Errorf("blocks of %d: only %d bytes went back", each, system.discarded)
 		}
 	}
 }

@@ -37,19 +37,18 @@ func (p *pool) remove(s *span) {
 
 // grow adds a span, and reports whether there was room for one.
 func (p *pool) grow(h *Heap, class int) bool {
-	base, _ := h.allocateExtent(SpanSize, SpanSize)
+	base, _ := h.allocateExtent(spanSize, spanSize)
 	if base == 0 {
 		return false
 	}
 	size := classSizes[class]
-	blocks := int(SpanSize / size)
+	blocks := int(spanSize / size)
 	s := &span{base: base, size: size, class: class, blocks: blocks, pool: p, available: blocks}
 	s.free = make([]uint64, (blocks+63)/64)
 	for i := range s.free {
 		s.free[i] = 1<<min(blocks-64*i, 64) - 1
 	}
-	h.spans[h.spanNumber(base)].Store(s)
-	h.spanClass[h.spanNumber(base)] = uint8(class)
+	h.setSpan(base, s, class)
 	p.add(s)
 	return true
 }
@@ -116,8 +115,7 @@ func (p *pool) give(h *Heap, blocks []uint64) int {
 		// The last span stays, or a block that comes and goes would make and break it each time.
 		if s.available == s.blocks && len(p.open) > 1 {
 			p.remove(s)
-			h.spanClass[h.spanNumber(s.base)] = 0
-			h.spans[h.spanNumber(s.base)].Store(nil)
+			h.setSpan(s.base, nil, 0)
 			h.freeExtent(s.base)
 		}
 	}
