@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 // The value of a type at an offset from the thread's TCB, such as one from Threads.Reserve.
-#define LEAF_THREAD(type, offset) (*(volatile type __seg_gs *)(uintptr_t)(offset))
+#define LEAF_THREAD(type, offset) (*(type volatile __seg_gs *)(uintptr_t)(offset))
 
 #define LEAF_TCB LEAF_THREAD(char *, 0x100)
 #define LEAF_ERRNO_OFFSET 0x110

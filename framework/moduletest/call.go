@@ -14,6 +14,7 @@ const (
 	stackSize = 1 << 20
 	// hangLimit turns a call that never returns into a failure that names it.
 	hangLimit = time.Minute
+	idle      = "the test's next call"
 )
 
 // Thread is a guest thread that makes the test's calls, one at a time.
@@ -38,8 +39,8 @@ func (m *Module) NewThread(name string) *Thread {
 			select {
 			case job := <-th.jobs:
 				job(t)
-			case <-m.Process.Done():
-				return
+			default:
+				t.Park(idle, time.Time{})
 			}
 		}
 	})
@@ -89,9 +90,16 @@ func (th *Thread) Call(export string, args ...any) Result {
 // Start begins a call without waiting for it.
 func (th *Thread) Start(export string, args ...any) *Pending {
 	th.m.tb.Helper()
-	function := th.m.Address(export)
+	p := th.StartAt(th.m.Address(export), args...)
+	p.name = export
+	return p
+}
+
+// StartAt is Start for a function's address.
+func (th *Thread) StartAt(function framework.Addr, args ...any) *Pending {
+	th.m.tb.Helper()
 	words, vectors := th.m.encode(args)
-	return th.start(export, func(t *framework.Thread) Result { return Result{t.Invoke(function, words, vectors)} })
+	return th.start(function.String(), func(t *framework.Thread) Result { return Result{t.Invoke(function, words, vectors)} })
 }
 
 // Do runs f on the thread and waits for it. Benchmarks use it with Address, to loop without the harness.
@@ -106,17 +114,25 @@ func (th *Thread) start(name string, job func(*framework.Thread) Result) *Pendin
 		p.result = job(t)
 		close(p.done)
 	}
+	th.Guest.Unpark()
 	return p
 }
 
 // Ends makes a call that must end the run, by exit, stop or crash, and returns the outcome.
 func (th *Thread) Ends(export string, args ...any) process.Outcome {
 	th.m.tb.Helper()
-	th.m.stopExpected = true
-	if p := th.Start(export, args...); p.returned() {
-		th.m.tb.Fatalf("%s returned %#x instead of ending the run", export, p.result.AX)
+	return th.Start(export, args...).Ends()
+}
+
+// Ends is Wait for a call that must end the run.
+func (p *Pending) Ends() process.Outcome {
+	m := p.thread.m
+	m.tb.Helper()
+	m.stopExpected = true
+	if p.returned() {
+		m.tb.Fatalf("%s returned %#x instead of ending the run", p.name, p.result.AX)
 	}
-	return th.m.wait()
+	return m.wait()
 }
 
 // Errno returns the thread's errno.
@@ -164,7 +180,7 @@ func (p *Pending) Blocked() *Pending {
 	tb := p.thread.m.tb
 	tb.Helper()
 	for start := time.Now(); !p.Returned() && time.Since(start) < hangLimit; time.Sleep(100 * time.Microsecond) {
-		if what, _ := p.thread.Guest.Waiting(); what != "" {
+		if what, _ := p.thread.Guest.Waiting(); what != "" && what != idle {
 			return p
 		}
 	}

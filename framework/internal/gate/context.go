@@ -76,7 +76,7 @@ type Context struct {
 	osThread       uint64 // the pthread that is running this thread's guest code, or 0
 	target         uint64
 	scratch        uint32
-	_              [0x7c]byte
+	_              [0x34]byte
 	Snapshot
 }
 
@@ -113,3 +113,6 @@ func (f *Frame) Registers() Registers {
 
 // Caller returns the call's return address.
 func (f *Frame) Caller() uint64 { return *(*uint64)(unsafe.Pointer(uintptr(f.SP))) }
+
+// This does not compile unless the snapshot has the alignment that XRSTOR needs.
+var _ [0]byte = [unsafe.Offsetof(Context{}.Snapshot) % 64]byte{}
