@@ -30,6 +30,7 @@ type Analyzer struct {
 	pointers     []int // the targets of LEAs: some are jump tables
 	jumpsThrough bool  // the unit has an indirect jump
 	ranIntoData  bool
+	open         []int // the candidates from the first that tracing has not come to
 	sites        []Site
 }
 
@@ -78,6 +79,7 @@ func (a *Analyzer) set(addr, size int, m mark) {
 // trace marks every instruction that execution can reach from the unit's known entries.
 func (a *Analyzer) trace() {
 	a.sites, a.pointers, a.jumpsThrough, a.ranIntoData = a.sites[:0], a.pointers[:0], false, false
+	a.open = a.unit.candidates
 	if a.unit.described {
 		a.follow(a.unit.Start)
 	}
@@ -88,13 +90,22 @@ func (a *Analyzer) trace() {
 		}
 		a.follow(root)
 	}
-	for i := 0; a.jumpsThrough && i < len(a.pointers); i++ {
+	for i := 0; a.jumpsThrough && i < len(a.pointers) && !a.dismissed(); i++ {
 		a.followTable(a.pointers[i])
 	}
 }
 
+// dismissed reports whether every candidate has turned out to be part of some other instruction,
+// which is how most units end.
+func (a *Analyzer) dismissed() bool {
+	for len(a.open) > 0 && a.at(a.open[0])&body != 0 {
+		a.open = a.open[1:]
+	}
+	return len(a.open) == 0 && len(a.sites) == 0
+}
+
 func (a *Analyzer) follow(addr int) {
-	for a.work = append(a.work[:0], addr); len(a.work) > 0; {
+	for a.work = append(a.work[:0], addr); len(a.work) > 0 && !a.dismissed(); {
 		last := len(a.work) - 1
 		addr, a.work = a.work[last], a.work[:last]
 		a.followRun(addr)
