@@ -43,7 +43,10 @@ type thread struct {
 	ended      bool // its memory may be unmapped
 }
 
-// server returns the function that the gate calls for every import. It is a closure because a method value would add a call.
+// server returns the function that the gate calls for every import. It is a closure because a method value would add a call,
+// and is not inlined because the compiler would then inline nothing into the closure.
+//
+//go:noinline
 func (t *thread) server() func() {
 	return func() {
 		f := &t.Frame

@@ -157,11 +157,15 @@ TEXT fromGuest<>(SB),NOSPLIT|NOFRAME,$0-0
 	JMP ·callHost(SB)
 
 // callHost never writes SP, so Go's unwinder sees an ordinary frame between Thread.run and the handler.
+// It calls serve by Go's internal convention (closure in DX, goroutine in R14, zero in X15), which
+// saves the two calls of a wrapper.
 TEXT ·callHost(SB),NOSPLIT,$8-16
 	NO_LOCAL_POINTERS
-	MOVQ serve+8(FP), AX
-	MOVQ AX, 0(SP)
-	CALL ·dispatch(SB)
+	MOVQ serve+8(FP), DX
+	MOVQ (TLS), R14
+	XORPS X15, X15
+	MOVQ (DX), AX
+	CALL AX
 	RET ·returnToGuest(SB)
 
 // IRETQ sets the stack pointer, flags and program counter in one step. With two, a signal between

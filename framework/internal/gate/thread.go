@@ -18,8 +18,6 @@ func resumeGuest(c *Context, serve func())
 func callHost(c *Context, serve func()) //nolint:unused // Assembly calls it; this gives the collector its argument map.
 func addresses() (entry, stopped uint64)
 
-func dispatch(serve func()) { serve() } //nolint:unused // Assembly calls it.
-
 // Entry returns the address that a stub jumps to for a Go handler.
 func Entry() uint64 {
 	entry, _ := addresses()
