@@ -11,14 +11,13 @@ type Sound interface {
 
 // A SoundStream is a queue of stereo frames that are waiting to be mixed.
 type SoundStream interface {
-	// Write queues a copy of the frames: left and right, from -1 to 1. It does not block. The mixer
-	// takes 256 frames at a time, and a shorter rest only once the stream has fallen silent.
+	// Write queues a copy of the frames: left and right, from -1 to 1. It does not block.
+	// The mixer takes them 256 at a time.
 	Write(frames [][2]float32)
 	// Queued returns how many frames are waiting.
 	Queued() int
-	// Taken returns a channel that receives after the mixer has taken frames. It holds one
-	// signal, so check Queued, wait, and check again.
-	Taken() <-chan struct{}
+	// Wait parks the thread until no more than limit frames are waiting. Keep limit a multiple of 256.
+	Wait(t *Thread, limit int)
 	// Close ends the stream. What is queued still plays.
 	Close()
 }
