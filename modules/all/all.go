@@ -1,2 +1,13 @@
 // Package all registers every built-in module. A new library adds one blank import here.
 package all
+
+import (
+	_ "github.com/caliban-hle/caliban/modules/audio"
+	_ "github.com/caliban-hle/caliban/modules/imedialog"
+	_ "github.com/caliban-hle/caliban/modules/keyboard"
+	_ "github.com/caliban-hle/caliban/modules/pad"
+	_ "github.com/caliban-hle/caliban/modules/sysmodule"
+	_ "github.com/caliban-hle/caliban/modules/systemservice"
+	_ "github.com/caliban-hle/caliban/modules/userservice"
+	_ "github.com/caliban-hle/caliban/modules/videoout"
+)
