@@ -202,7 +202,7 @@ func openRegular(path string) (*os.File, int64, error) {
 
 // NewFile is [Open] for size bytes that are already at hand. The path is only a label.
 func NewFile(path string, source io.ReaderAt, size int64) (*File, error) {
-	f := &File{Path: path, Name: stem(path)}
+	f := &File{Path: path, Name: Stem(path)}
 	if err := f.parse(io.NewSectionReader(source, 0, size)); err != nil {
 		return nil, fileError(path, err)
 	}

@@ -43,18 +43,18 @@ type Deferred struct {
 type formula uint8
 
 const (
-	unsupported    formula = iota
-	nothing                //
-	baseRelative           // base + A
-	symbolOnly             // S
-	symbolPlus             // S + A
-	pcRelative             // S + A - P
-	symbolSize             // size of S + A
-	tlsModule              // number of S's module
-	tlsOffset              // S + A, in its block
-	threadRelative         // S + A, from the thread pointer
-	copied                 // the bytes at S
-	indirect               // what the function at base + A returns
+	unsupported formula = iota
+	nothing
+	baseRelative   // base + A
+	copied         // the bytes at S
+	indirect       // what the function at base + A returns
+	symbolOnly     // S; this and those below are the ones that apply knows
+	symbolPlus     // S + A
+	pcRelative     // S + A - P
+	symbolSize     // size of S + A
+	tlsModule      // number of S's module
+	tlsOffset      // S + A, in its block
+	threadRelative // S + A, from the thread pointer
 )
 
 // relocationTypes follows the System V x86-64 ABI.
@@ -222,6 +222,29 @@ func (f *File) Relocate(image []byte, link Linkage) ([]Deferred, error) {
 		}
 	}
 	return deferred, nil
+}
+
+// Rebind points the imports in changed, by their index in f.Imports, somewhere else in an image that
+// is already relocated to base. Running code sees either the old address or the new.
+func (f *File) Rebind(image []byte, base uint64, changed map[int]Binding) error {
+	if err := f.checkImage(image); err != nil {
+		return err
+	}
+	for _, table := range f.relas {
+		for ; len(table) > 0; table = table[relaSize:] {
+			r := decodeRelocation(table)
+			imported := f.symbols[r.symbol].imported
+			if imported < 0 || relocationTypes[r.kind].formula < symbolOnly {
+				continue
+			}
+			if to, ok := changed[int(imported)]; ok {
+				if err := r.apply(image, base, to); err != nil {
+					return fileError(f.Path, err)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (s *symbol) binding(link Linkage, imports []Binding) Binding {

@@ -128,7 +128,7 @@ func (t *Title) readModules(folder string) error {
 		if ext := strings.ToLower(filepath.Ext(name)); ext != ".prx" && ext != ".sprx" || name[0] == '.' {
 			continue
 		}
-		if entry.IsDir() || t.moduleByFile(name) != nil {
+		if entry.IsDir() || t.Module(name) != nil {
 			continue
 		}
 		if len(t.Modules) == maxModules {
@@ -162,15 +162,19 @@ func (t *Title) Close() error {
 	return err
 }
 
-// stem returns a file's name without its folder and extension.
-func stem(path string) string {
-	name := path[strings.LastIndexAny(path, `/\`)+1:]
-	return withoutControls(strings.TrimSuffix(name, filepath.Ext(name)))
+// Base returns a file's name without its folder, made printable.
+func Base(path string) string { return withoutControls(path[strings.LastIndexAny(path, `/\`)+1:]) }
+
+// Stem is Base without the extension.
+func Stem(path string) string {
+	name := Base(path)
+	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
-func (t *Title) moduleByFile(name string) *Module {
+// Module returns the PRX with a file name, whatever its letter case and extension, or nil.
+func (t *Title) Module(name string) *Module {
 	for i := range t.Modules {
-		if m := &t.Modules[i]; strings.EqualFold(stem(m.Path), stem(name)) {
+		if m := &t.Modules[i]; strings.EqualFold(Stem(m.Path), Stem(name)) {
 			return m
 		}
 	}
@@ -182,10 +186,10 @@ func (t *Title) moduleByFile(name string) *Module {
 func (t *Title) dependencies(f *File) []*Module {
 	var found []*Module
 	for _, name := range f.NeededFiles {
-		found = append(found, t.moduleByFile(name))
+		found = append(found, t.Module(name))
 	}
 	for _, name := range f.NeededModules {
-		m := t.moduleByFile(name + ".prx")
+		m := t.Module(name + ".prx")
 		for i := 0; m == nil && i < len(t.Modules); i++ {
 			if other := t.Modules[i].File; other != nil && other.Name == name {
 				m = &t.Modules[i]
@@ -213,7 +217,7 @@ func (t *Title) StartOrder(root *File, skip func(name string) bool) ([]*File, er
 				continue
 			}
 			seen[m] = true
-			if skip != nil && skip(stem(m.Path)) {
+			if skip != nil && skip(Stem(m.Path)) {
 				continue
 			}
 			if m.Err != nil {
@@ -229,7 +233,7 @@ func (t *Title) StartOrder(root *File, skip func(name string) bool) ([]*File, er
 	if err := visit(t.dependencies(root)); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(order, func(f *File) bool { return strings.EqualFold(stem(f.Path), "libc") }); i > 0 {
+	if i := slices.IndexFunc(order, func(f *File) bool { return strings.EqualFold(Stem(f.Path), "libc") }); i > 0 {
 		libc := order[i]
 		order = slices.Insert(slices.Delete(order, i, i+1), 0, libc)
 	}

@@ -1,4 +1,4 @@
-// Package unwind finds the extent of functions from an image's .eh_frame_hdr and .eh_frame, as the
+// Package unwind finds the extent and the frames of functions from an image's .eh_frame_hdr and .eh_frame, as the
 // Linux Standard Base describes them. Damaged tables give fewer functions, never an error.
 package unwind
 
@@ -13,6 +13,8 @@ import (
 type Function struct {
 	Start, End  int
 	LandingPads bool // it has exception handlers, which no jump leads to
+
+	common, program, programEnd int // where its CIE and its own frame program are
 }
 
 // Table is an image's functions in address order.
@@ -119,7 +121,8 @@ func (t *Table) Find(addr, low, high int) (Function, bool) {
 	if next > 0 {
 		f := t.function(next - 1)
 		if f.Start <= addr && addr < f.End {
-			return Function{max(f.Start, low), min(f.End, high), f.LandingPads}, true
+			f.Start, f.End = max(f.Start, low), min(f.End, high)
+			return f, true
 		}
 		if f.End <= addr {
 			low = max(low, f.End)
@@ -142,6 +145,7 @@ func (t *Table) record(at int) reader {
 	return r
 }
 
+// describe reads the FDE at an address.
 func (t *Table) describe(at int) (Function, bool) {
 	r := t.record(at)
 	base := r.at
@@ -149,51 +153,58 @@ func (t *Table) describe(at int) (Function, bool) {
 	if r.bad || back == 0 {
 		return Function{}, false
 	}
-	encoding, lsda, ok := t.common(base - back)
-	start := r.pointer(encoding)
-	size := r.pointer(encoding & formatMask)
-	f := Function{Start: start, End: start + size}
-	if lsda != omitted {
-		r.leb()
-		f.LandingPads = r.pointer(lsda&formatMask) != 0
+	c := t.common(base - back)
+	start := r.pointer(c.codeEncoding)
+	size := r.pointer(c.codeEncoding & formatMask)
+	f := Function{Start: start, End: start + size, common: base - back}
+	if c.augmented {
+		data := r.block()
+		f.LandingPads = c.lsdaEncoding != omitted && data.pointer(c.lsdaEncoding&formatMask) != 0
 	}
-	return f, ok && !r.bad && start >= 0 && start <= len(t.image) && size > 0 && size <= len(t.image)
+	f.program, f.programEnd = r.at, r.end
+	return f, !c.program.bad && !r.bad && start >= 0 && start <= len(t.image) && size > 0 && size <= len(t.image)
 }
 
-// common returns how the FDEs of a CIE encode their code addresses and their exception tables.
-func (t *Table) common(at int) (code, lsda byte, ok bool) {
+// A cie is what several FDEs have in common. Its program is bad if it cannot be read.
+type cie struct {
+	codeFactor, dataFactor     int
+	codeEncoding, lsdaEncoding byte
+	augmented                  bool
+	program                    reader
+}
+
+func (t *Table) common(at int) cie {
+	const longestAugmentation = 8
 	r := t.record(at)
 	id, version := r.fixed(4), r.byte()
-	var augmentation [8]byte
-	n := 0
-	for c := r.byte(); c != 0; c = r.byte() {
-		if n == len(augmentation) {
-			return 0, omitted, false
-		}
-		augmentation[n] = c
-		n++
+	first, length := r.at, 0
+	for length < longestAugmentation && r.byte() != 0 {
+		length++
 	}
-	r.leb() // code alignment
-	r.leb() // data alignment
+	if r.bad || id != 0 || length == longestAugmentation {
+		return cie{program: reader{bad: true}}
+	}
+	c := cie{codeFactor: r.unsigned(), dataFactor: r.signed(), lsdaEncoding: omitted}
 	if version == 1 {
-		r.byte() // return register
+		r.byte() // the return address's column, which x86-64 fixes
 	} else {
 		r.leb()
 	}
-	lsda = omitted
-	for _, c := range augmentation[:n] {
-		switch c {
+	data := reader{bad: true}
+	for _, letter := range t.image[first:][:length] {
+		switch letter {
 		case 'z':
-			r.leb()
+			c.augmented, data = true, r.block()
 		case 'R':
-			code = r.byte()
+			c.codeEncoding = data.byte()
 		case 'L':
-			lsda = r.byte()
+			c.lsdaEncoding = data.byte()
 		case 'P':
-			r.pointer(r.byte() & formatMask)
+			data.pointer(data.byte() & formatMask)
 		}
 	}
-	return code, lsda, !r.bad && id == 0
+	c.program = r
+	return c
 }
 
 // A reader gives zeros once it has gone bad.
@@ -225,6 +236,19 @@ func (r *reader) leb() (value uint64, width int) {
 	}
 	r.bad = true
 	return 0, 64
+}
+
+func (r *reader) unsigned() int { return r.pointer(0x01) }
+func (r *reader) signed() int   { return r.pointer(0x09) }
+
+// block steps over data that starts with its length, and returns a reader of it.
+func (r *reader) block() reader {
+	size := r.unsigned()
+	if r.bad = r.bad || size < 0 || size > r.end-r.at; r.bad {
+		return *r
+	}
+	r.at += size
+	return reader{table: r.table, at: r.at - size, end: r.at}
 }
 
 func (r *reader) pointer(encoding byte) int {
