@@ -1,0 +1,11 @@
+// Package libkernel registers libkernel, which also answers as libScePosix. Each of its parts is a package under internal.
+package libkernel
+
+import (
+	"github.com/caliban-hle/caliban/framework"
+
+	// The parts.
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/files"
+)
+
+func init() { framework.Alias("libkernel", "libScePosix") }
