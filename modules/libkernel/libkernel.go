@@ -6,6 +6,7 @@ import (
 
 	// The parts.
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/files"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/rtld"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/vm"
 )
 
