@@ -3,6 +3,7 @@ package resolve
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,9 +66,14 @@ func New[T any](p *profile.Profile) *Resolver[T] {
 	return &Resolver[T]{p, map[nid.NID][]*Offer[T]{}}
 }
 
+// Clone returns a resolver to which offers can be added without affecting r.
+func (r *Resolver[T]) Clone() *Resolver[T] {
+	return &Resolver[T]{r.profile, maps.Clone(r.offers)}
+}
+
 // Add makes an offer. Among equals, the first added wins.
 func (r *Resolver[T]) Add(offer Offer[T]) {
-	r.offers[offer.NID] = append(r.offers[offer.NID], &offer)
+	r.offers[offer.NID] = append(slices.Clip(r.offers[offer.NID]), &offer)
 }
 
 // Resolve looks for a provider by library and NID, and then by NID alone.

@@ -2,18 +2,18 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
-)
+	"github.com/spf13/pflag"
 
-// statusCannotStart is the exit status of a command that returns a plain error.
-const statusCannotStart = 125
+	"github.com/caliban-hle/caliban/framework/process"
+	"github.com/caliban-hle/caliban/framework/profile"
+	"github.com/caliban-hle/caliban/internal/runner"
+)
 
 // exitStatus is an error that ends the program with a status and no further message.
 type exitStatus int
@@ -24,9 +24,13 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "caliban",
 		Short:         "Run unencrypted PS5 titles, with system libraries that a profile can swap",
+		Version:       runner.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(suggestFlag)
+	root.AddCommand(runCommand(), inspectCommand(), modulesCommand(), configCommand())
+	root.AddCommand(moduleCommand(), bisectCommand(), compatCommand(), doctorCommand())
 	root.AddCommand(shaderCommand())
 	root.AddCommand(versionCommand())
 	return root
@@ -36,7 +40,7 @@ func rootCommand() *cobra.Command {
 func Main(args []string) int {
 	root := rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(context.Background())
+	err := root.Execute()
 	var status exitStatus
 	switch {
 	case err == nil:
@@ -44,16 +48,36 @@ func Main(args []string) int {
 	case errors.As(err, &status):
 		return int(status)
 	}
-	fmt.Fprintln(os.Stderr, "caliban:", printable(strings.Join(strings.FieldsFunc(err.Error(), unicode.IsControl), " ")))
-	return statusCannotStart
+	fmt.Fprintln(os.Stderr, "caliban:", runner.Printable(strings.Join(strings.FieldsFunc(err.Error(), isLineBreak), " ")))
+	return process.StatusCannotStart
 }
 
-// printable makes text from a title safe for a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
+func isLineBreak(r rune) bool { return r == '\n' || r == '\t' }
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	nearest, _ := profile.Nearest(unknown.GetSpecifiedName(), names)
+	return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+}
+
+// group returns a command that only holds others. Left to itself, cobra answers a misspelt one with help and success.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: summary, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
 		}
-		return unicode.ReplacementChar
-	}, text)
+		var names []string
+		for _, command := range commands {
+			names = append(names, command.Name())
+		}
+		nearest, _ := profile.Nearest(args[0], names)
+		return fmt.Errorf("unknown command %q for %q; did you mean %q?", args[0], cmd.CommandPath(), nearest)
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
 }
