@@ -8,7 +8,6 @@ import (
 
 	"github.com/caliban-hle/caliban/framework/internal/engine"
 	"github.com/caliban-hle/caliban/framework/internal/gate"
-	"github.com/caliban-hle/caliban/framework/internal/park"
 	"github.com/caliban-hle/caliban/framework/memory"
 )
 
@@ -27,8 +26,6 @@ type Thread struct {
 	id  ThreadID
 	tcb Addr
 
-	name    atomic.Pointer[string]
-	spot    *park.Spot
 	waiting waitNote
 	spare   *waiter
 	locals  []unsafe.Pointer
@@ -36,19 +33,17 @@ type Thread struct {
 
 // NewThread is for the framework's own packages.
 func NewThread(c *gate.Context, view *memory.View, e engine.Thread) *Thread {
-	t := &Thread{frame: &c.Frame, memory: view, context: c, engine: e, id: ThreadID(c.ID), tcb: Addr(c.Self), spot: park.NewSpot()}
-	t.SetName("")
-	return t
+	return &Thread{frame: &c.Frame, memory: view, context: c, engine: e, id: ThreadID(c.ID), tcb: Addr(c.Self)}
 }
 
 // ID returns the thread's number.
 func (t *Thread) ID() ThreadID { return t.id }
 
 // Name returns the thread's name, which the title chooses.
-func (t *Thread) Name() string { return *t.name.Load() }
+func (t *Thread) Name() string { return t.engine.Name() }
 
 // SetName names the thread in logs and reports.
-func (t *Thread) SetName(name string) { t.name.Store(&name) }
+func (t *Thread) SetName(name string) { t.engine.SetName(name) }
 
 // TCB returns the address of the thread control block, which the guest reads at fs:0.
 func (t *Thread) TCB() Addr { return t.tcb }

@@ -31,18 +31,14 @@ func (t *Thread) Waiting() (what string, forever bool) {
 // Handlers must block through Park, holding no lock: it is where a waiting thread runs interrupts
 // and notices the end of the run. what is for reports, such as "a semaphore".
 func (t *Thread) Park(what string, deadline time.Time) bool {
-	if t.engine.Poll() {
-		return true // an interrupt that waited in turn may have taken this wait's Unpark
-	}
 	t.waiting.set(what, deadline.IsZero())
-	inTime := t.spot.Park(deadline)
+	inTime := t.engine.Park(what, deadline)
 	t.waiting.set("", false)
-	t.engine.Poll()
 	return inTime
 }
 
 // Unpark makes the thread's current or next Park return.
-func (t *Thread) Unpark() { t.spot.Unpark() }
+func (t *Thread) Unpark() { t.engine.Unpark() }
 
 // Sleep parks the thread until a time.
 func (t *Thread) Sleep(until time.Time) {

@@ -26,10 +26,10 @@ type modules struct {
 }
 
 type instance struct {
-	part  *framework.Part
-	once  sync.Once
-	value any
-	err   error
+	library string
+	once    sync.Once
+	value   any
+	err     error
 }
 
 // Provide offers a service to modules, ahead of any that a module provides.
@@ -52,7 +52,7 @@ func (p *Process) instance(part *framework.Part, building []*framework.Part) (an
 	m.mu.Lock()
 	in := m.instances[part]
 	if in == nil {
-		in = &instance{part: part}
+		in = &instance{library: part.Library.Name}
 		m.instances[part] = in
 	}
 	cyclic := slices.Contains(building, part) && !slices.Contains(m.order, in)
@@ -72,6 +72,13 @@ func (p *Process) instance(part *framework.Part, building []*framework.Part) (an
 	return in.value, in.err
 }
 
+// OnClose makes something that is not a built-in module close in its turn, as if it had just been constructed.
+func (p *Process) OnClose(name string, closer io.Closer) {
+	p.modules.mu.Lock()
+	defer p.modules.mu.Unlock()
+	p.modules.order = append(p.modules.order, &instance{library: name, value: closer})
+}
+
 func (p *Process) closeModules() error {
 	p.modules.mu.Lock()
 	order := p.modules.order
@@ -81,7 +88,7 @@ func (p *Process) closeModules() error {
 	for _, in := range slices.Backward(order) {
 		if closer, ok := in.value.(io.Closer); ok {
 			if err := closeInTime(closer); err != nil {
-				all = errors.Join(all, fmt.Errorf("closing %s: %w", in.part.Library.Name, err))
+				all = errors.Join(all, fmt.Errorf("closing %s: %w", in.library, err))
 			}
 		}
 	}

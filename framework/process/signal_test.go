@@ -155,3 +155,17 @@ func TestStress(t *testing.T) {
 	}
 	t.Log(interrupts.Load(), "interrupts")
 }
+
+func TestWatchedPagesTakeWritesFromGuestAndGo(t *testing.T) {
+	m := start(t)
+	space, page := m.Process.Space(), m.Map(memory.Write, nil)
+	held := m.Bytes(page, 1)
+	for name, write := range map[string]func(){
+		"native code":          func() { m.Call("nativeStore", page, 1) },
+		"a slice from earlier": func() { held[0] = 2 },
+	} {
+		since, before := space.Watch(page, 1), held[0]
+		write()
+		equal(t, name+" changed it", space.Changed(page, 1, since) && held[0] != before, true)
+	}
+}

@@ -6,10 +6,12 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/internal/gate"
+	"github.com/caliban-hle/caliban/framework/internal/park"
 	"github.com/caliban-hle/caliban/framework/memory"
 )
 
@@ -33,6 +35,8 @@ type thread struct {
 	history  [16]pastCall
 
 	process  *Process
+	name     atomic.Pointer[string]
+	spot     *park.Spot
 	mappings []memory.Region
 	slack    uint64 // stack below what the title asked for
 	onExit   []func()
@@ -130,6 +134,19 @@ func (t *thread) ExitProcess(status int) {
 
 func (t *thread) Exit() { runtime.Goexit() }
 
+func (t *thread) Name() string        { return *t.name.Load() }
+func (t *thread) SetName(name string) { t.name.Store(&name) }
+func (t *thread) Unpark()             { t.spot.Unpark() }
+
+func (t *thread) Park(_ string, deadline time.Time) bool {
+	if t.Poll() {
+		return true // an interrupt that waited in turn may have taken this wait's Unpark
+	}
+	inTime := t.spot.Park(deadline)
+	t.Poll()
+	return inTime
+}
+
 func (t *thread) trapped(s *Snapshot) {
 	if handle := t.process.OnTrap; handle == nil || !handle(t.public, s) {
 		t.end(t.stopAtTrap(s))
@@ -166,7 +183,7 @@ func (t *thread) nudge() bool {
 	defer t.mu.Unlock()
 	if !t.ended {
 		t.Interrupt()
-		t.public.Unpark()
+		t.Unpark()
 	}
 	return !t.ended
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/internal/gate"
+	"github.com/caliban-hle/caliban/framework/internal/park"
 	"github.com/caliban-hle/caliban/framework/memory"
 )
 
@@ -51,7 +52,7 @@ type threads struct {
 
 func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 	p := ts.process
-	t := &thread{process: p, handlers: &p.slots.handlers, gone: make(chan struct{})}
+	t := &thread{process: p, handlers: &p.slots.handlers, spot: park.NewSpot(), gone: make(chan struct{})}
 	tcb, err := t.mapMemory(spec)
 	if err != nil {
 		t.unmapMemory()

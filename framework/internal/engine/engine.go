@@ -4,6 +4,7 @@ package engine
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -28,8 +29,11 @@ type Host interface {
 type Thread interface {
 	Call(function uint64, args []uint64, vectors [][2]uint64) gate.Result
 	Jump(function uint64)
-	// Poll runs pending interrupts, and reports whether there were any. It does not return if the run has ended.
-	Poll() bool
+	// Park runs pending interrupts as well. It does not return if the run has ended.
+	Park(what string, deadline time.Time) bool
+	Unpark()
+	Name() string
+	SetName(string)
 	// Stop, Crash, Exit and ExitProcess do not return.
 	Stop(error)
 	Crash(error)
