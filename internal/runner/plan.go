@@ -9,6 +9,7 @@ import (
 	"github.com/caliban-hle/caliban/configs"
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/nid"
+	"github.com/caliban-hle/caliban/framework/plugin"
 	"github.com/caliban-hle/caliban/framework/process"
 	"github.com/caliban-hle/caliban/framework/profile"
 	"github.com/caliban-hle/caliban/framework/resolve"
@@ -40,7 +41,8 @@ type Plan struct {
 	// Boot holds the title's PRX files that start before the executable, in order.
 	Boot []*loader.File
 
-	logs logs
+	logs    logs
+	plugins []*plugin.Client
 
 	mu       sync.Mutex // a PRX may be loaded by any guest thread
 	resolver *resolve.Resolver[Provider]
@@ -86,6 +88,9 @@ func (p *Plan) prepare(layers Layers) (err error) {
 
 // Close releases the title's files.
 func (p *Plan) Close() {
+	for _, client := range p.plugins {
+		client.Close()
+	}
 	_ = p.Title.Close() // they were only read
 }
 
