@@ -30,15 +30,15 @@ func TestPixelFormats(t *testing.T) {
 		{0x88740000, 1023 << 20, color.RGBA{255, 0, 0, 255}},
 		{0xc1060000, 0x3800<<16 | 0x3c00<<32, orange},
 	} {
-		l := layout{format: pixelFormats[c.code], size: image.Pt(3, 2), pitch: 4}
+		l := layout{format: pixelFormats[c.code], size: image.Pt(11, 2), pitch: 12}
 		var buffer []byte
-		for range 8 {
+		for range 24 {
 			buffer = append(buffer, le.AppendUint64(nil, c.pixel)[:l.format.bytes]...)
 		}
 		got := image.NewRGBA(image.Rectangle{Max: l.size})
 		l.read(got, buffer[:l.bytes()])
-		if got.At(0, 0) != c.want || got.At(2, 1) != c.want {
-			t.Errorf("format %#x: got %v and %v, want %v", c.code, got.At(0, 0), got.At(2, 1), c.want)
+		if got.At(0, 0) != c.want || got.At(10, 1) != c.want {
+			t.Errorf("format %#x: got %v and %v, want %v", c.code, got.At(0, 0), got.At(10, 1), c.want)
 		}
 	}
 }

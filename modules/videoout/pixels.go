@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"sync"
+	"unsafe"
 )
 
 // A pixelFormat knows how to turn a run of its pixels into opaque 8-bit sRGB.
@@ -37,20 +38,30 @@ var pixelFormats = map[uint64]pixelFormat{
 
 var le = binary.LittleEndian
 
-// convert8 works on two pixels at a time, since nearly every title uses it.
+// convert8 works on eight pixels at a time, since nearly every title uses it.
 func convert8(to, from []byte, swap bool) {
 	const opaque, red, green = 0xff000000_ff000000, 0x000000ff_000000ff, 0x0000ff00_0000ff00
-	i := 0
-	for to = to[:len(from)]; i+8 <= len(from); i += 8 {
-		pair := le.Uint64(from[i : i+8 : i+8])
-		if swap {
-			pair = pair&green | pair&red<<16 | pair>>16&red
+	in, out := eights(from), eights(to[:len(from)])
+	out = out[:len(in)]
+	if swap {
+		swapped := func(pair uint64) uint64 { return pair&green | pair&red<<16 | pair>>16&red | opaque }
+		for i := range in {
+			p, q := &in[i], &out[i]
+			q[0], q[1], q[2], q[3] = swapped(p[0]), swapped(p[1]), swapped(p[2]), swapped(p[3])
 		}
-		le.PutUint64(to[i:i+8:i+8], pair|opaque)
+	} else {
+		for i := range in {
+			p, q := &in[i], &out[i]
+			q[0], q[1], q[2], q[3] = p[0]|opaque, p[1]|opaque, p[2]|opaque, p[3]|opaque
+		}
 	}
-	if i < len(from) {
+	for i := 32 * len(in); i < len(from); i += 4 {
 		put(to[i:], from[i], from[i+1], from[i+2], swap)
 	}
+}
+
+func eights(pixels []byte) [][4]uint64 {
+	return unsafe.Slice((*[4]uint64)(unsafe.Pointer(unsafe.SliceData(pixels))), len(pixels)/32)
 }
 
 func put(to []byte, first, green, last uint8, swap bool) {
