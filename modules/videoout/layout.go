@@ -1,9 +1,6 @@
 package videoout
 
-import (
-	"image"
-	"unsafe"
-)
+import "image"
 
 // A layout says where each pixel of a buffer is.
 type layout struct {
@@ -18,8 +15,6 @@ const (
 	tileBytes = 1 << 16
 	tileWidth = 128
 	runBytes  = 16
-
-	bandHeight = 8
 )
 
 // A swizzle gives the offset of a run in its tile as rows[y] ^ runs[x]. The rows repeat
@@ -65,31 +60,27 @@ func (l layout) read(to *image.RGBA, buffer []byte) {
 		}
 		return
 	}
-	// Rows are gathered eight at a time, since those share cache lines.
-	rowBytes := divideUp(l.size.X, tileWidth) * tileWidth * f.bytes
-	band := make([]byte, bandHeight*rowBytes)
-	for top := 0; top < l.size.Y; top += bandHeight {
-		tiles := buffer[top/l.tileHeight()*l.tileHeight()*rowBytes:]
-		swizzles[f.bytes].gather(band, tiles, top)
-		for y := top; y < min(top+bandHeight, l.size.Y); y++ {
-			f.convert(to.Pix[y*to.Stride:], band[(y-top)*rowBytes:][:l.size.X*f.bytes], f.swap)
+	if f.encoding == srgb8 && l.size.X%blockSize == 0 && l.size.Y%blockSize == 0 {
+		l.readBlocks(to, buffer)
+		return
+	}
+	s, height := swizzles[f.bytes], l.tileHeight()
+	row := make([]byte, tileWidth*f.bytes)
+	for top := 0; top < l.size.Y; top += height {
+		for left := 0; left < l.size.X; left += tileWidth {
+			tile, visible := (*[tileBytes]byte)(buffer), row[:min(tileWidth, l.size.X-left)*f.bytes]
+			buffer = buffer[tileBytes:]
+			for y := top; y < min(top+height, l.size.Y); y++ {
+				gather(row, tile, s.rows[y%len(s.rows)], s.runs)
+				f.convert(to.Pix[to.PixOffset(left, y):], visible, f.swap)
+			}
 		}
 	}
 }
 
-// gather fills a band with the rows from top on, out of a row of tiles.
-func (s swizzle) gather(band, tiles []byte, top int) {
-	type run = [runBytes]byte
-	rows := (*[bandHeight]uint16)(s.rows[top%len(s.rows):])
-	// Bounds checks would take longer than the copies. Offsets are 16 bits, and so within the tile.
-	to, rowBytes := unsafe.Pointer(unsafe.SliceData(band)), len(band)/bandHeight
-	for x := 0; x < rowBytes; tiles = tiles[tileBytes:] {
-		tile := unsafe.Pointer((*[tileBytes]byte)(tiles))
-		for _, column := range s.runs {
-			for y, row := range rows {
-				*(*run)(unsafe.Add(to, y*rowBytes+x)) = *(*run)(unsafe.Add(tile, row^column))
-			}
-			x += runBytes
-		}
+func gather(row []byte, tile *[tileBytes]byte, offset uint16, runs []uint16) {
+	for i, run := range runs {
+		from := int((offset ^ run) &^ (runBytes - 1)) // the mask spares a bounds check
+		*(*[runBytes]byte)(row[i*runBytes:]) = [runBytes]byte(tile[from : from+runBytes])
 	}
 }

@@ -1,8 +1,11 @@
 package videoout
 
 import (
+	"bytes"
 	"image"
 	"image/color"
+	"image/draw"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -77,6 +80,22 @@ func TestTiledLayouts(t *testing.T) {
 			if x, y := i%size.X, i/size.X; (got.RGBAAt(x, y).G == 255) != lit(x, y) {
 				t.Fatalf("format %#x: pixel (%d, %d) is %v", c.code, x, y, got.At(x, y))
 			}
+		}
+	}
+}
+
+func TestWholeBlocksMatchTheGeneralPath(t *testing.T) {
+	for _, code := range []uint64{0x8000000022000000, 0x8000000000000000} {
+		general := layout{format: pixelFormats[code], size: image.Pt(297, 137), tiled: true}
+		blocks := layout{format: general.format, size: image.Pt(296, 136), tiled: true}
+		buffer := make([]byte, general.bytes())
+		_, _ = rand.NewChaCha8([32]byte{}).Read(buffer)
+		want, got := image.NewRGBA(image.Rectangle{Max: general.size}), image.NewRGBA(image.Rectangle{Max: general.size})
+		general.read(want, buffer)
+		draw.Draw(want, image.Rect(296, 0, 297, 137), image.Transparent, image.Point{}, draw.Src)
+		draw.Draw(want, image.Rect(0, 136, 297, 137), image.Transparent, image.Point{}, draw.Src)
+		if blocks.read(got, buffer); !bytes.Equal(got.Pix, want.Pix) {
+			t.Errorf("format %#x differs", code)
 		}
 	}
 }

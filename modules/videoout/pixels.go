@@ -4,64 +4,65 @@ import (
 	"encoding/binary"
 	"math"
 	"sync"
-	"unsafe"
 )
 
 // A pixelFormat knows how to turn a run of its pixels into opaque 8-bit sRGB.
 type pixelFormat struct {
+	*encoding
+	swap bool // blue comes first
+}
+
+type encoding struct {
 	bytes   int
 	convert func(to, from []byte, swap bool)
-	swap    bool // blue comes first
 }
+
+var (
+	srgb8      = &encoding{4, convert8}
+	srgb10     = &encoding{4, convert10}
+	linear10   = &encoding{4, convert10Linear}
+	pq10       = &encoding{4, convert10PQ}
+	linearHalf = &encoding{8, convertHalf}
+)
 
 // pixelFormats has the codes of sceVideoOutSetBufferAttribute2, on which KytyPS5, SharpEmu and
 // SharpProspero agree, and the 32-bit codes of the older call, from shadPS4.
 var pixelFormats = map[uint64]pixelFormat{
-	0x8000000022000000: {4, convert8, false},
-	0x8000000000000000: {4, convert8, true},
-	0x8100000022000000: {4, convert10, false},
-	0x8100000000000000: {4, convert10, true},
-	0x8100000622000000: {4, convert10Linear, false},
-	0x8100000600000000: {4, convert10Linear, true},
-	0x8100070422000000: {4, convert10PQ, false},
-	0x8100070400000000: {4, convert10PQ, true},
-	0xc001000622000000: {8, convertHalf, false},
-	0xc001000600000000: {8, convertHalf, true},
+	0x8000000022000000: {srgb8, false},
+	0x8000000000000000: {srgb8, true},
+	0x8100000022000000: {srgb10, false},
+	0x8100000000000000: {srgb10, true},
+	0x8100000622000000: {linear10, false},
+	0x8100000600000000: {linear10, true},
+	0x8100070422000000: {pq10, false},
+	0x8100070400000000: {pq10, true},
+	0xc001000622000000: {linearHalf, false},
+	0xc001000600000000: {linearHalf, true},
 
-	0x80002200: {4, convert8, false},
-	0x80000000: {4, convert8, true},
-	0x88000000: {4, convert10, true},
-	0x88060000: {4, convert10Linear, true},
-	0x88740000: {4, convert10PQ, true},
-	0xc1060000: {8, convertHalf, true},
+	0x80002200: {srgb8, false},
+	0x80000000: {srgb8, true},
+	0x88000000: {srgb10, true},
+	0x88060000: {linear10, true},
+	0x88740000: {pq10, true},
+	0xc1060000: {linearHalf, true},
 }
 
 var le = binary.LittleEndian
 
-// convert8 works on eight pixels at a time, since nearly every title uses it.
+// convert8 works on two pixels at a time.
 func convert8(to, from []byte, swap bool) {
 	const opaque, red, green = 0xff000000_ff000000, 0x000000ff_000000ff, 0x0000ff00_0000ff00
-	in, out := eights(from), eights(to[:len(from)])
-	out = out[:len(in)]
-	if swap {
-		swapped := func(pair uint64) uint64 { return pair&green | pair&red<<16 | pair>>16&red | opaque }
-		for i := range in {
-			p, q := &in[i], &out[i]
-			q[0], q[1], q[2], q[3] = swapped(p[0]), swapped(p[1]), swapped(p[2]), swapped(p[3])
+	i := 0
+	for to = to[:len(from)]; i+8 <= len(from); i += 8 {
+		pair := le.Uint64(from[i : i+8 : i+8])
+		if swap {
+			pair = pair&green | pair&red<<16 | pair>>16&red
 		}
-	} else {
-		for i := range in {
-			p, q := &in[i], &out[i]
-			q[0], q[1], q[2], q[3] = p[0]|opaque, p[1]|opaque, p[2]|opaque, p[3]|opaque
-		}
+		le.PutUint64(to[i:i+8:i+8], pair|opaque)
 	}
-	for i := 32 * len(in); i < len(from); i += 4 {
+	if i < len(from) {
 		put(to[i:], from[i], from[i+1], from[i+2], swap)
 	}
-}
-
-func eights(pixels []byte) [][4]uint64 {
-	return unsafe.Slice((*[4]uint64)(unsafe.Pointer(unsafe.SliceData(pixels))), len(pixels)/32)
 }
 
 func put(to []byte, first, green, last uint8, swap bool) {
