@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,7 +85,10 @@ func (t *thread) runExitHooks() {
 	if t.process.ended() {
 		return
 	}
-	for _, hook := range slices.Backward(t.onExit) {
+	// A hook that runs guest code may add another, as the first free on a thread does.
+	for last := len(t.onExit) - 1; last >= 0; last = len(t.onExit) - 1 {
+		hook := t.onExit[last]
+		t.onExit = t.onExit[:last]
 		hook()
 	}
 	if release := t.process.TLS.Release; release != nil {
