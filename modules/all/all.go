@@ -5,6 +5,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/audio"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
 	_ "github.com/caliban-hle/caliban/modules/keyboard"
+	_ "github.com/caliban-hle/caliban/modules/libc"
 	_ "github.com/caliban-hle/caliban/modules/libkernel"
 	_ "github.com/caliban-hle/caliban/modules/pad"
 	_ "github.com/caliban-hle/caliban/modules/sysmodule"

@@ -43,6 +43,7 @@ type Stream struct {
 	buffer []byte // behind input
 	input  []byte // read ahead or pushed back
 	output []byte // not yet written
+	single [1]byte
 }
 
 // New buffers a file.
@@ -201,6 +202,13 @@ func (s *Stream) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
+}
+
+// WriteByte implements io.ByteWriter.
+func (s *Stream) WriteByte(c byte) error {
+	s.single[0] = c
+	_, err := s.Write(s.single[:])
+	return err
 }
 
 // unread gives input back to the file, so that its position is the stream's. A pipe's stays buffered.
