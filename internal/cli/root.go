@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(runCommand(), inspectCommand(), modulesCommand(), configCommand())
+	root.AddCommand(demoCommand(), runCommand(), inspectCommand(), modulesCommand(), configCommand())
 	root.AddCommand(moduleCommand(), bisectCommand(), compatCommand(), doctorCommand())
 	root.AddCommand(shaderCommand())
 	root.AddCommand(versionCommand())
