@@ -1,0 +1,211 @@
+package cp
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
+)
+
+const (
+	// turnPackets bounds a queue's turn, so that one that loops for ever holds up nothing else.
+	turnPackets = 4096
+	// prefetchWords is how far ahead a buffer is read.
+	prefetchWords = 1024
+	// maxDepth is well above the two levels of buffers that the hardware has.
+	maxDepth = 8
+	// pastWords is how much of each earlier packet a report shows.
+	pastWords = 10
+)
+
+// buffer is a command buffer that a queue is in.
+type buffer struct {
+	start   gpu.Address
+	at, end int      // in words
+	fetched []uint32 // from at on
+	room    []uint32
+}
+
+type past struct {
+	words  [pastWords]uint32
+	length int
+}
+
+// queue is one stream of packets, with registers of its own.
+type queue struct {
+	*Processor
+	id QueueID
+
+	// Guarded by the processor's lock.
+	submitted []Submission
+	waitingIn pm4.Packet
+
+	buffers []buffer // the innermost last
+	done    func()
+	history [8]past
+	packets int
+
+	state
+}
+
+// errWait suspends a queue. Its packet runs again later.
+var errWait = errors.New("waiting")
+
+// turn runs packets until the queue is empty, waits or has had its share.
+func (q *queue) turn() (packets int, err error) {
+	for ; packets < turnPackets && (len(q.buffers) > 0 || q.begin()); packets++ {
+		if b := q.top(); b.at >= b.end {
+			q.leave()
+		} else if err := q.step(b); errors.Is(err, errWait) {
+			break
+		} else if err != nil {
+			return packets, err
+		}
+	}
+	return packets, nil
+}
+
+func (q *queue) top() *buffer { return &q.buffers[len(q.buffers)-1] }
+
+func (q *queue) begin() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.submitted) == 0 {
+		return false
+	}
+	s := q.submitted[0]
+	q.submitted = slices.Delete(q.submitted, 0, 1)
+	if q.registers == nil {
+		q.reset()
+	}
+	_ = q.enter(s.Address, len(s.Words)) // the first level always fits
+	q.top().fetched, q.done = s.Words, s.Done
+	return true
+}
+
+func (q *queue) enter(start gpu.Address, words int) error {
+	depth := len(q.buffers)
+	if depth == maxDepth {
+		return fmt.Errorf("command buffers nest more than %d deep", maxDepth)
+	}
+	q.buffers = slices.Grow(q.buffers, 1)[:depth+1]
+	*q.top() = buffer{start: start, end: words, room: q.top().room}
+	return nil
+}
+
+func (q *queue) leave() {
+	if q.buffers = q.buffers[:len(q.buffers)-1]; len(q.buffers) > 0 {
+		return
+	}
+	// The driver's own packets between two submissions wait for the first.
+	q.Backend.Barrier()
+	if q.done != nil {
+		q.retire(q.done)
+	}
+}
+
+func (b *buffer) skip(words int) {
+	b.at += words
+	b.fetched = b.fetched[min(words, len(b.fetched)):]
+}
+
+func (q *queue) fetch(b *buffer, words int) error {
+	if len(b.fetched) >= words {
+		return nil
+	}
+	if left := b.end - b.at; words > left {
+		return fmt.Errorf("the packet has %d words, but the buffer ends after %d", words, left)
+	}
+	words = min(max(words, prefetchWords), b.end-b.at)
+	b.room = slices.Grow(b.room[:0], words)[:words]
+	if err := q.Backend.Read(b.start+gpu.Address(4*b.at), asBytes(b.room)); err != nil {
+		return err
+	}
+	b.fetched = b.room
+	return nil
+}
+
+func (q *queue) step(b *buffer) error {
+	before := *b
+	packet, err := q.next(b)
+	if err == nil {
+		b.skip(len(packet))
+		q.history[q.packets%len(q.history)].keep(packet)
+		err = q.execute(packet)
+	}
+	if waiting := errors.Is(err, errWait); waiting || len(q.waitingIn) > 0 {
+		q.mu.Lock()
+		if q.waitingIn = q.waitingIn[:0]; waiting {
+			// Whoever ends the wait may patch the packets first, so they are read again.
+			q.waitingIn, b.at, b.fetched = append(q.waitingIn, packet...), before.at, nil
+		}
+		q.mu.Unlock()
+	}
+	switch {
+	case errors.Is(err, errWait), errors.Is(err, errQuit):
+		return err
+	case err != nil:
+		report := q.report(before, packet, err)
+		if _, failedWork := errors.AsType[workError](err); !failedWork || q.Skip == nil {
+			return report
+		}
+		q.Skip(report)
+	}
+	q.packets++
+	return nil
+}
+
+// next returns the packet at the buffer's position or, with an error, what there is of it.
+func (q *queue) next(b *buffer) (pm4.Packet, error) {
+	if err := q.fetch(b, 1); err != nil {
+		return nil, err
+	}
+	header := pm4.Header(b.fetched[0])
+	err := header.Check()
+	if err == nil {
+		err = q.fetch(b, header.Words())
+	}
+	return b.fetched[:min(header.Words(), len(b.fetched))], err
+}
+
+func (p *past) keep(packet pm4.Packet) { p.length = copy(p.words[:], packet) }
+
+// workError is the failure of a draw or dispatch, which a profile may skip.
+type workError struct{ error }
+
+func (e workError) Unwrap() error { return e.error }
+
+// Error is a packet that could not be run.
+type Error struct {
+	Queue  QueueID
+	Buffer gpu.Address
+	Offset int // in words
+	Packet string
+	Before []string // oldest first
+	Reason error
+}
+
+func (e *Error) Unwrap() error { return e.Reason }
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%v, word %d of the buffer at %#x: %v\npacket: %s", e.Queue, e.Offset, uint64(e.Buffer), e.Reason, e.Packet)
+	if len(e.Before) > 0 {
+		text += "\npackets before it:\n  " + strings.Join(e.Before, "\n  ")
+	}
+	return text
+}
+
+func (q *queue) report(b buffer, packet pm4.Packet, reason error) *Error {
+	e := &Error{Queue: q.id, Buffer: b.start, Offset: b.at, Packet: "unreadable", Reason: reason}
+	if len(packet) > 0 {
+		e.Packet = packet.String()
+	}
+	for i := max(0, q.packets-len(q.history)+1); i < q.packets; i++ {
+		p := &q.history[i%len(q.history)]
+		e.Before = append(e.Before, pm4.Packet(p.words[:p.length]).String())
+	}
+	return e
+}

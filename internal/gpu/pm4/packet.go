@@ -1,0 +1,116 @@
+// Package pm4 is the format of the GPU's command packets.
+package pm4
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Header is a packet's first word.
+type Header uint32
+
+// The flags in a header's low bits.
+const (
+	Predicated     Header = 1 // skip the packet while the predicate is false
+	ComputeType    Header = 2
+	ResetFilterCAM Header = 4
+)
+
+// ShortNop is the one-word NOP. Its count is all ones.
+const ShortNop Header = 0xffff1000
+
+// NewHeader returns the header of a packet with this many words after it.
+func NewHeader(op Opcode, bodyWords int) Header {
+	return 3<<30 | Header(bodyWords-1)&0x3fff<<16 | Header(op)<<8
+}
+
+// Opcode returns the packet's operation. A type 2 filler is a Nop.
+func (h Header) Opcode() Opcode {
+	if h>>30 == 2 {
+		return Nop
+	}
+	return Opcode(h >> 8)
+}
+
+// Words returns the packet's length, header included.
+func (h Header) Words() int {
+	if h>>30 != 3 || h&^0xff == ShortNop {
+		return 1
+	}
+	return int(h>>16&0x3fff) + 2
+}
+
+// Check says what is wrong with a header, if anything.
+func (h Header) Check() error {
+	switch op := h.Opcode(); {
+	case h>>30 < 2:
+		return fmt.Errorf("packet type %d is not used on this GPU", h>>30)
+	case !op.Known():
+		return fmt.Errorf("unknown %v", op)
+	case h.Words()-1 < shortest[op]:
+		return fmt.Errorf("%v has %d words after its header, but needs %d", op, h.Words()-1, shortest[op])
+	}
+	return nil
+}
+
+func (op Opcode) layout() []string { return strings.Fields(layouts[op]) }
+
+var shortest = func() (words [len(layouts)]int) {
+	for op, layout := range layouts {
+		words[op] = strings.Count(layout, " ") + strings.Count(layout, "@")
+	}
+	return words
+}()
+
+// Packet is a header and its body.
+type Packet []uint32
+
+// Header returns the first word.
+func (p Packet) Header() Header { return Header(p[0]) }
+
+// Body returns the other words.
+func (p Packet) Body() Body { return Body(p[1:]) }
+
+// Body is the words after a header.
+type Body []uint32
+
+// Wide returns the 64-bit field whose low half is word i.
+func (b Body) Wide(i int) uint64 { return uint64(b[i]) | uint64(b[i+1])<<32 }
+
+// Bits returns width bits of word i, from bit low up.
+func (b Body) Bits(i, low, width int) uint32 { return b[i] >> low & (1<<width - 1) }
+
+// shownWords is how many words beyond its named fields a packet shows.
+const shownWords = 12
+
+// String decodes the packet, which may be cut short.
+func (p Packet) String() string {
+	header, body := p.Header(), p.Body()
+	if header>>30 < 2 {
+		return fmt.Sprintf("word %#08x", p[0])
+	}
+	op := header.Opcode()
+	var out strings.Builder
+	out.WriteString(op.String())
+	if header&Predicated != 0 {
+		out.WriteString(" (predicated)")
+	}
+	for i, field := range op.layout() {
+		switch name, wide := strings.CutPrefix(field, "@"); {
+		case i == 0:
+		case wide && len(body) >= 2:
+			fmt.Fprintf(&out, " %s=%#x", name, body.Wide(0))
+			body = body[2:]
+		case !wide && len(body) >= 1:
+			fmt.Fprintf(&out, " %s=%#x", name, body[0])
+			body = body[1:]
+		}
+	}
+	for _, word := range body[:min(len(body), shownWords)] {
+		fmt.Fprintf(&out, " %#x", word)
+	}
+	if len(body) > shownWords {
+		out.WriteString(" ...")
+	}
+	return out.String()
+}
