@@ -5,8 +5,14 @@ import (
 	"github.com/caliban-hle/caliban/framework"
 
 	// The parts.
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/clock"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/equeue"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/eventflag"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/files"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/pthread"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/rtld"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/sema"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/system"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/vm"
 )
 

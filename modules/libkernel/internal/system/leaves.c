@@ -1,3 +1,3 @@
 #include "leaf.h"
 
-void *system_leaf_errno(void) { return LEAF_TCB + LEAF_ERRNO_OFFSET; }
+void *system_leaf_errno(void) { return (char *)LEAF_TCB + LEAF_ERRNO_OFFSET; }
