@@ -62,8 +62,9 @@ const (
 type file struct {
 	mu sync.Mutex // held for one call
 	stream.Stream
-	record *fileRecord // nil once the stream is closed
-	fd     framework.FD
+	record  *fileRecord // nil once the stream is closed
+	fd      framework.FD
+	isInput bool // standard input, where a call may block for ever
 
 	// flockfile's lock lasts across calls.
 	owner   framework.ThreadID
@@ -139,7 +140,7 @@ func (c *libc) openStandardStreams() {
 	}
 	out := open(stdout, stream.Writable|stream.LineBuffered, nil)
 	open(stderr, stream.Writable|stream.Unbuffered, nil)
-	open(stdin, stream.Readable, out)
+	open(stdin, stream.Readable, out).isInput = true
 }
 
 func (c *libc) standard(fd framework.FD) filePointer { return c.globals.streamPointers[fd] }
@@ -155,10 +156,10 @@ func (c *libc) Close() error {
 	return all
 }
 
-// flush passes over flockfile's lock, whose owner may be gone, and over a stream that is only read, which may be blocked.
+// flush passes over flockfile's lock, whose owner may be gone, and over standard input while it is in use.
 func (f *file) flush() error {
 	if !f.mu.TryLock() {
-		if f.fd == stdin {
+		if f.isInput {
 			return nil
 		}
 		f.mu.Lock()

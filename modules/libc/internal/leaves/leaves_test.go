@@ -14,8 +14,8 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/caliban-hle/caliban/modules/libc/internal/caller"
 	"github.com/caliban-hle/caliban/modules/libc/internal/leaves"
-	"github.com/caliban-hle/caliban/modules/libc/internal/leaves/caller"
 )
 
 var all, untested = maps.Collect(leaves.All()), maps.Collect(leaves.All())

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/caliban-hle/caliban/modules/libc/internal/leaves/caller"
+	"github.com/caliban-hle/caliban/modules/libc/internal/caller"
 )
 
 var suffixes = []string{"", "f", "l"}

@@ -2,6 +2,7 @@
 package caller
 
 /*
+#cgo CFLAGS: -O2
 #include <stdlib.h>
 
 typedef unsigned long word;
@@ -32,6 +33,23 @@ static int jump(void *set, void *leave, int value) {
 	if (passes++ == 0 && result == 0) ((void (*)(long *, int))leave)(buffer, value);
 	return passes == 2 ? result : -1;
 }
+
+// churn keeps up to 4096 blocks of up to 512 bytes, and n times frees one and allocates another.
+// In bursts it frees them all and then allocates them all, which no thread's cache can absorb.
+__attribute__((noinline)) void churn(void *(*allocate)(size_t), void (*release)(void *), long n, int bursts) {
+	enum { LIVE = 4096 };
+	char *live[LIVE] = {0};
+	unsigned random = 1;
+	for (long i = 0; i < n; i++) {
+		random = random * 1664525 + 1013904223;
+		unsigned slot = bursts ? i % LIVE : random >> 20;
+		if (!bursts) release(live[slot]);
+		for (int j = 0; bursts && slot == 0 && j < LIVE; j++) release(live[j]), live[j] = 0;
+		*(live[slot] = allocate(1 + (random >> 8) % 512)) = 1;
+	}
+	for (int j = 0; j < LIVE; j++) release(live[j]);
+}
+void churn_host(long n, int bursts) { churn(malloc, free, n, bursts); }
 */
 import "C"
 
@@ -79,3 +97,9 @@ func Copy(data []byte) ([]byte, uint64) {
 	p := C.CBytes(data)
 	return unsafe.Slice((*byte)(p), len(data)), uint64(uintptr(p))
 }
+
+// Churn is the address of an allocator's workload: func(malloc, free, count, bursts).
+var Churn = uint64(uintptr(C.churn))
+
+// ChurnHost runs that workload on the host's allocator.
+func ChurnHost(count, bursts int) { C.churn_host(C.long(count), C.int(bursts)) }
