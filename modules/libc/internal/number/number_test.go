@@ -43,7 +43,7 @@ func TestIntegersMatchGlibc(t *testing.T) {
 func TestFloatsMatchGlibc(t *testing.T) {
 	inputs := strings.Fields(`1e4932 1.2e4932 3.6e-4951 1.9e-4951 1.8e-4951 3.3621031431120935062e-4932 0x1p-16445 0x3p-16446
 		1e99999999999999999999 1e-99999999999999999999 0e99999999999 4.9e-324 2.4e-324 1.7976931348623159e308 1e-40
-		9007199254740993 1.00000005960464477539062500001 infinity INFINIT nan(_) -nan nan( 0x.p1 0x.8 -0`)
+		9007199254740993 1.00000005960464477539062500001 infinity INFINI nan(_) -nan nan( 0x.p1 0x.8 -0`)
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 3000 {
 		inputs = append(inputs, jumble(r, "- + 0 0x 1 25 99 . . e E- p P- c inf nan 314159265358979323846"),

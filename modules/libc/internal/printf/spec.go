@@ -39,22 +39,19 @@ const (
 	LongDouble
 )
 
-var lengths = []struct {
-	text   string
-	length Length
-}{
-	{"hh", Char}, {"h", Short}, {"ll", LongLong}, {"l", Long},
-	{"j", LongLong}, {"z", LongLong}, {"t", LongLong}, {"L", LongDouble},
-}
+var lengths = [256]Length{'h': Short, 'l': Long, 'j': LongLong, 'z': LongLong, 't': LongLong, 'L': LongDouble}
 
 // CutLength removes a length modifier from the front of format.
 func CutLength(format []byte) (Length, []byte) {
-	for _, l := range lengths {
-		if len(format) >= len(l.text) && format[0] == l.text[0] && format[len(l.text)-1] == l.text[0] {
-			return l.length, format[len(l.text):]
-		}
+	switch {
+	case len(format) == 0 || lengths[format[0]] == Default:
+		return Default, format
+	case bytes.HasPrefix(format, []byte("hh")):
+		return Char, format[2:]
+	case bytes.HasPrefix(format, []byte("ll")):
+		return LongLong, format[2:]
 	}
-	return Default, format
+	return lengths[format[0]], format[1:]
 }
 
 // IntegerSize returns the size in bytes of an integer with this modifier.
