@@ -15,10 +15,12 @@ import (
 
 // Profile is the result of merging all layers.
 type Profile struct {
-	Missing Missing `toml:"missing" enum:"stop,stub" doc:"What a call to an import that nobody provides does: stop with a report, or return 0 and log once."`
-	Log     Log     `toml:"log" doc:"Caliban's own log, on standard error."`
-	GPU     GPU     `toml:"gpu" doc:"The host's graphics device."`
-	Modules Modules `toml:"modules" doc:"Settings for each PRX library, by any of its names, in any letter case."`
+	Missing Missing          `toml:"missing" enum:"stop,stub" doc:"What a call to an import that nobody provides does: stop with a report, or return 0 and log once."`
+	Log     Log              `toml:"log" doc:"Caliban's own log, on standard error."`
+	GPU     GPU              `toml:"gpu" doc:"The host's graphics device."`
+	CPU     CPU              `toml:"cpu" doc:"The host's processor."`
+	Patches map[string]Patch `toml:"patches" doc:"Changes to the bytes of the title's files, each under a name of your choice."`
+	Modules Modules          `toml:"modules" doc:"Settings for each PRX library, by any of its names, in any letter case."`
 
 	settings []Setting
 	warnings []string

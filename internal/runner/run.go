@@ -96,6 +96,7 @@ func (r *run) start() process.Outcome {
 	b := &binder{plan: r.plan, process: r.process, standIns: map[framework.Symbol]framework.Addr{}}
 	linker, err := link.New(r.process, link.Config{
 		Title: r.plan.Title, Args: r.argv(), Log: r.plan.logs.own, Skip: r.plan.skips, Offer: r.plan.offer, Resolve: b.target,
+		Patches: r.plan.patches(), LowerAMD: r.plan.Profile.CPU.LowerAMD,
 	})
 	if err != nil {
 		r.process.End(process.Outcome{Status: process.StatusCannotStart, Cause: err})

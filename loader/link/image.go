@@ -9,6 +9,7 @@ import (
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/framework/nid"
 	"github.com/caliban-hle/caliban/loader"
+	"github.com/caliban-hle/caliban/loader/internal/lower"
 	"github.com/caliban-hle/caliban/loader/internal/unwind"
 )
 
@@ -21,6 +22,8 @@ type image struct {
 	backing   []byte
 	functions func() *unwind.Table
 	exports   func() map[nid.NID]loader.Export
+	// syscalls gives the end of each raw system call by its start.
+	syscalls map[framework.Addr]framework.Addr
 
 	// The loading lock guards these.
 	deferred []loader.Deferred
@@ -112,8 +115,8 @@ func (b *batch) imageOf(f *loader.File) (*image, error) {
 	if i := slices.IndexFunc(b.mapped, isOfFile); i >= 0 {
 		return b.mapped[i], nil
 	}
-	name := loader.Base(f.Path)
-	base, err := b.space.Map(memory.Region{Size: f.Size, Kind: memory.Image, Prot: memory.Read | memory.Write, Name: name}, memory.Placement{})
+	region := memory.Region{Start: lower.ImageBase, Size: f.Size, Kind: memory.Image, Prot: memory.Read | memory.Write, Name: loader.Base(f.Path)}
+	base, err := b.space.Map(region, memory.Placement{})
 	if err != nil {
 		return nil, &loader.Error{Path: f.Path, Err: fmt.Errorf("cannot map its %d bytes: %w", f.Size, err)}
 	}
@@ -134,7 +137,7 @@ func (l *Linker) newHandle() framework.ImageHandle {
 }
 
 func newImage(f *loader.File, base framework.Addr) *image {
-	im := &image{file: f, uses: map[*image]bool{}}
+	im := &image{file: f, uses: map[*image]bool{}, syscalls: map[framework.Addr]framework.Addr{}}
 	im.Span, im.File = framework.Span{Start: base, Size: f.Size}, loader.Base(f.Path)
 	im.Init, im.Fini, im.Param, im.SDKVersion = im.at(f.Init), im.at(f.Fini), im.span(f.Param).Start, f.SDKVersion
 	im.EHFrameHdr = im.span(f.EHFrameHdr)
@@ -178,6 +181,7 @@ func (b *batch) relocate(im *image) error {
 	if err != nil {
 		return err
 	}
+	b.rewriteSites(im, sites.Code)
 	for _, r := range f.Protections() {
 		if err := b.space.Protect(im.Start.Add(r.Addr), r.Size, memory.Prot(r.Prot)); err != nil {
 			return &loader.Error{Path: f.Path, Err: err}

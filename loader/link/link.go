@@ -17,6 +17,7 @@ import (
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/framework/process"
 	"github.com/caliban-hle/caliban/loader"
+	"github.com/caliban-hle/caliban/loader/internal/lower"
 )
 
 // Target is what an import is bound to: an export of one of the title's files if File is set, and
@@ -39,7 +40,9 @@ type Config struct {
 	// Skip reports whether a PRX, named by its file without the extension, is replaced and must not be loaded.
 	Skip    func(name string) bool
 	Patches []Patch
-	Log     zerolog.Logger
+	// LowerAMD replaces AMD's own instructions even where the host has them.
+	LowerAMD bool
+	Log      zerolog.Logger
 }
 
 // Linker holds a process's images. It is the framework.Linker service.
@@ -48,6 +51,7 @@ type Linker struct {
 	process *process.Process
 	space   *memory.Space
 	tls     tlsLayout
+	lowerer *lower.Lowerer
 
 	// The loading lock guards these, and is held while start and stop routines run.
 	loading    threadLock
@@ -73,7 +77,15 @@ func New(p *process.Process, config Config) (*Linker, error) {
 	l.images.Store(&[]*image{})
 	l.tls.init(l.space)
 	process.Provide[framework.Linker](p, l)
-	p.Symbolizer = l
+	p.Symbolizer, p.OnTrap = l, l.onTrap
+	lowered := lower.Missing()
+	if config.LowerAMD {
+		lowered = lower.All
+	}
+	l.lowerer = lower.New(l.space, lowered)
+	if err := trapGuestSyscalls(); err != nil {
+		config.Log.Warn().Err(err).Msg("seccomp is not available, so a raw system call in generated code would reach Linux")
+	}
 
 	var err error
 	if l.boot, err = l.load(config.Title.Eboot); err != nil {
@@ -83,6 +95,7 @@ func New(p *process.Process, config Config) (*Linker, error) {
 		im.pinned = true
 	}
 	p.TLS = l.tls.seal()
+	l.warnOfIdlePatches()
 	return l, nil
 }
 

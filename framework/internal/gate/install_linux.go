@@ -53,7 +53,7 @@ func hasFSGSBASE() bool {
 // isFault tells a trap by the processor from a signal that was sent.
 func (t Trap) isFault() bool {
 	switch unix.Signal(t.Signal) {
-	case unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP:
+	case unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP, unix.SIGSYS:
 		return t.Code > 0
 	}
 	return false

@@ -21,7 +21,8 @@ static void (*go_handlers[NSIG])(int, siginfo_t *, void *);
 static uint64_t *word(char *context, uint64_t offset) { return (uint64_t *)(context + offset); }
 
 static int is_fault(int signal, siginfo_t *info) {
-    return info->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP);
+    return info->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP ||
+                                 signal == SIGSYS);
 }
 
 // Returns the context of the guest thread that the signal stopped, if it stopped one.

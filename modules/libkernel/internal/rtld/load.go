@@ -41,7 +41,7 @@ func (r *rtld) loadStart(t *framework.Thread, file framework.CString, argSize ui
 	handle, status, err := r.load(t, name, argSize, args)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		r.host.Log().Info().Str("path", fmt.Sprintf("%q", name)).Msg("the title asked for a PRX that does not exist")
+		r.host.Log().Info().Str("path", name).Msg("the title asked for a PRX that does not exist")
 		return int32(framework.ENOENT.Kernel())
 	case err != nil:
 		r.host.Log().Error().Msgf("cannot load a PRX: %v", err)
