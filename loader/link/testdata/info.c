@@ -4,7 +4,7 @@ u64 *sceKernelGetProcParam(void), *sceKernelGetSanitizerMallocReplaceExternal(vo
 int sceKernelGetModuleInfoFromAddr(void *, int, void *), sceKernelGetModuleInfoForUnwind(void *, int, void *);
 int sceKernelGetModuleInfo(int, void *), sceKernelGetModuleInfoInternal(int, void *), sceKernelGetModuleList(int *, size_t, size_t *);
 int sceKernelGetCompiledSdkVersion(u32 *), sceKernelIsAddressSanitizerEnabled(void), __elf_phdr_match_addr(void *, void *);
-int helper_step(void);
+int sceSysmoduleGetModuleInfoForUnwind(void *, int, void *), helper_step(void);
 extern u64 libc_param[];
 enum { ESRCH = 0x80020003, ENOMEM = 0x8002000c, EFAULT = 0x8002000e, EINVAL = 0x80020016 };
 
@@ -33,6 +33,8 @@ int main(void) {
     CHECK(AT(u8 *, 0x110), header + 4 + *(int *)(header + 4));
     CHECK((u64)main - AT(u64, 0x120) < AT(u64, 0x128), 1);
     CHECK(info[0x130], 0xee);
+    RETURNS(sceSysmoduleGetModuleInfoForUnwind(main, 1, sized(0x130)), 0);
+    CHECK(AT(u8 *, 0x108), header);
     RETURNS(sceKernelGetModuleInfoForUnwind(main, 1, sized(8)), EINVAL);
     RETURNS(sceKernelGetModuleInfoForUnwind(main, 3, sized(0x130)), EINVAL);
     RETURNS(sceKernelGetModuleInfoForUnwind(0, 1, sized(0x130)), ESRCH);

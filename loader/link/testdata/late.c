@@ -5,8 +5,9 @@ int sceKernelStopUnloadModule(int, size_t, const void *, u32, void *, int *), sc
 int sceKernelGetModuleList(int *, size_t, size_t *), dlclose(void *);
 void *dlopen(const char *, int), *dlsym(void *, const char *);
 char *dlerror(void);
+void _sceKernelSetThreadAtexitCount(int (*)(int)), _sceKernelSetThreadAtexitReport(void (*)(int));
 int distant_answer(void); // in a folder that is not searched at boot
-enum { ENOENT = 0x80020002, ESRCH = 0x80020003, ENOEXEC = 0x80020008, EFAULT = 0x8002000e };
+enum { ENOENT = 0x80020002, ESRCH = 0x80020003, ENOEXEC = 0x80020008, EFAULT = 0x8002000e, EBUSY = 0x80020010 };
 
 static int (*volatile count)(void), (*volatile fixed_count)(void);
 
@@ -30,6 +31,10 @@ static void *symbol(int handle, const char *name) {
     RETURNS(sceKernelDlsym(handle, name, &address), 0);
     return address;
 }
+
+static int reported;
+static int one_pending(int handle) { return 1; }
+static void report(int handle) { reported = handle; }
 
 int main(void) {
     void *thread, *none;
@@ -75,6 +80,11 @@ int main(void) {
     plugin = sceKernelLoadStartModule("plugin.prx", 6, "three", 0, 0, 0);
     CHECK(((int (*)(void))symbol(plugin, "plugin_count"))(), 101);
     RETURNS(sceKernelDlsym(plugin, "absent", &none), ESRCH);
+
+    _sceKernelSetThreadAtexitCount(one_pending);
+    _sceKernelSetThreadAtexitReport(report);
+    RETURNS(sceKernelStopUnloadModule(plugin, 0, 0, 0, 0, 0), EBUSY);
+    CHECK(reported, plugin);
 
     CHECK(sceKernelLoadStartModule("/app0/Media/Modules/distant.prx", 0, 0, 0, 0, 0) > 0, 1);
     CHECK(distant_answer(), 42);

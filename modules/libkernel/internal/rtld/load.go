@@ -57,12 +57,30 @@ func (r *rtld) stopUnload(t *framework.Thread, h framework.ImageHandle, argSize 
 	if result != 0 && result.At(t) == nil {
 		return framework.EFAULT.Kernel()
 	}
+	if r.byHandle(h) != nil && r.hasPendingDestructors(t, h) {
+		return framework.EBUSY.Kernel()
+	}
 	status, ok := r.linker.Unload(t, h, argSize, args)
 	if !ok {
 		return framework.ESRCH.Kernel()
 	}
 	result.Store(t, status)
 	return 0
+}
+
+func (r *rtld) setAtexitCount(_ *framework.Thread, f framework.Addr) { r.atexitCount.Store(uint64(f)) }
+func (r *rtld) setAtexitReport(_ *framework.Thread, f framework.Addr) {
+	r.atexitReport.Store(uint64(f))
+}
+
+// hasPendingDestructors asks the title's libc, as KytyPS5 does.
+func (r *rtld) hasPendingDestructors(t *framework.Thread, h framework.ImageHandle) bool {
+	count, report := framework.Addr(r.atexitCount.Load()), framework.Addr(r.atexitReport.Load())
+	pending := count != 0 && int32(t.Call(count, uint64(h))) > 0
+	if pending && report != 0 {
+		t.Call(report, uint64(h))
+	}
+	return pending
 }
 
 // kernelDlsym gives ESRCH for an unknown handle and for an unknown name, as a console did.

@@ -8,6 +8,7 @@ import "C"
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
@@ -20,7 +21,8 @@ var (
 )
 
 func init() {
-	const noThreadAtexit = "a PRX is not kept loaded for its pending thread-local destructors"
+	const noThreadAtexit = "only the callback from _sceKernelSetThreadAtexitCount keeps a PRX loaded"
+	unwind := framework.Func3("sceKernelGetModuleInfoForUnwind", (*rtld).moduleInfoForUnwind, framework.Full)
 	info := framework.Func2("sceKernelGetModuleInfo", (*rtld).moduleInfo, framework.Partial("the fingerprint is zero"))
 	list := framework.Func3("sceKernelGetModuleList", (*rtld).moduleList, framework.Partial("system libraries are listed only once the title loads them by name"))
 	framework.Register("libkernel", newRTLD,
@@ -40,16 +42,19 @@ func init() {
 		list, list.As("sceKernelGetModuleList2"),
 		framework.Func2("sceKernelGetModuleInfoInternal", (*rtld).moduleInfoInternal, framework.Full),
 		framework.Func3("sceKernelGetModuleInfoFromAddr", (*rtld).moduleInfoFromAddr, framework.Full),
-		framework.Func3("sceKernelGetModuleInfoForUnwind", (*rtld).moduleInfoForUnwind, framework.Full),
+		unwind,
 		framework.Func2("__elf_phdr_match_addr", (*rtld).matchAddr, framework.Full),
 
 		framework.Func0("sceKernelIsAddressSanitizerEnabled", (*rtld).sanitizerEnabled, framework.Full),
 		framework.Func0("sceKernelGetSanitizerMallocReplaceExternal", (*rtld).mallocTable, framework.Full),
 		framework.Func0("sceKernelGetSanitizerNewReplaceExternal", (*rtld).newTable, framework.Full),
+		framework.Proc1("_sceKernelSetThreadAtexitCount", (*rtld).setAtexitCount, framework.Full),
+		framework.Proc1("_sceKernelSetThreadAtexitReport", (*rtld).setAtexitReport, framework.Full),
 		framework.Stub[*rtld]("_sceKernelRtldSetApplicationHeapAPI", 0, "thread-locals come from Caliban's heap, not the title's"),
 		framework.Stub[*rtld]("_sceKernelRtldThreadAtexitIncrement", 0, noThreadAtexit),
 		framework.Stub[*rtld]("_sceKernelRtldThreadAtexitDecrement", 0, noThreadAtexit),
 	)
+	framework.Register("libSceSysmodule", newRTLD, unwind.As("sceSysmoduleGetModuleInfoForUnwind"))
 }
 
 type rtld struct {
@@ -61,6 +66,9 @@ type rtld struct {
 	tables   framework.Addr
 	dlErrors framework.Local[dlError]
 	threads  framework.Threads
+	// A title's libc gives these two functions of a handle. They count and report the thread-local
+	// destructors that a PRX still has pending.
+	atexitCount, atexitReport atomic.Uint64
 }
 
 func newRTLD(h framework.Host) (r *rtld, err error) {
