@@ -43,7 +43,7 @@ func Provide[S any](p *Process, service S) {
 func (p *Process) Host(library string) framework.Host { return p.host(library, nil) }
 
 func (p *Process) host(library string, building []*framework.Part) framework.Host {
-	return framework.NewHost(&host{process: p, log: p.config.Log(library), building: building})
+	return framework.NewHost(&host{process: p, library: library, log: p.config.Log(library), building: building})
 }
 
 // instance constructs a part on first use. building is the chain of constructors that led to it.
@@ -109,6 +109,7 @@ func closeInTime(closer io.Closer) error {
 // host is the engine behind a built-in module's framework.Host.
 type host struct {
 	process  *Process
+	library  string
 	log      zerolog.Logger
 	building []*framework.Part
 }
@@ -117,8 +118,20 @@ func (h *host) Log() *zerolog.Logger                   { return &h.log }
 func (h *host) Memory() *memory.View                   { return &h.process.space.View }
 func (h *host) Alloc(size uint64) (memory.Addr, error) { return h.process.space.Alloc(size) }
 func (h *host) Free(a memory.Addr) bool                { return h.process.space.Free(a) }
-func (h *host) Stop(reason error)                      { h.process.End(Outcome{StatusStopped, reason}) }
 func (h *host) Done() <-chan struct{}                  { return h.process.done }
+
+// ModuleStop is why a module ended the run from outside any call, as a GPU queue does.
+type ModuleStop struct {
+	Library string
+	Reason  error
+}
+
+func (s *ModuleStop) Error() string { return s.Reason.Error() }
+func (s *ModuleStop) Unwrap() error { return s.Reason }
+
+func (h *host) Stop(reason error) {
+	h.process.End(Outcome{StatusStopped, &ModuleStop{h.library, reason}})
+}
 
 func (h *host) Options(library string, into any) error {
 	if h.process.config.Options == nil {

@@ -60,7 +60,7 @@ func namesOf(library *framework.Library) []string {
 func (n *names) symbols(library string) map[nid.NID]string {
 	symbols := map[nid.NID]string{}
 	for _, id := range n.title[library] {
-		symbols[id] = nid.Name(id)
+		symbols[id] = cmp.Or(nid.Name(id), n.exports[id])
 	}
 	for _, s := range nid.Known() {
 		if n.canonical(s.Library) == library {
@@ -130,6 +130,9 @@ func (l *loader) export(origin Origin, key Key) (string, error) {
 	}
 
 	problem := &Error{origin.Name, key, "unknown export of " + library + suggest(spelt, valid)}
+	if len(valid) < len(symbols) {
+		problem.Problem += " (`caliban inspect` lists NIDs; a name that Caliban does not know needs its exact letter case)"
+	}
 	// The user's config.toml serves all titles, so it may name what only another title imports.
 	forAllTitles := l.Title == nil || origin.Dir == filepath.Clean(l.UserDir)
 	_, slip := Nearest(spelt, valid)

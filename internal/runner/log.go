@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"unicode"
@@ -35,14 +36,19 @@ func newLogs(p *profile.Profile) logs {
 func console() zerolog.ConsoleWriter {
 	return zerolog.ConsoleWriter{
 		Out: os.Stderr, NoColor: !isatty.IsTerminal(os.Stderr.Fd()), TimeFormat: "15:04:05.000",
+		// The caller is the title's, so it is an ordinary field, and quoted like one.
+		PartsOrder: []string{zerolog.TimestampFieldName, zerolog.LevelFieldName, zerolog.MessageFieldName},
 		FormatPrepare: func(event map[string]any) error {
-			if message, ok := event[zerolog.MessageFieldName].(string); ok {
-				event[zerolog.MessageFieldName] = Printable(message)
-			}
+			message, _ := event[zerolog.MessageFieldName].(string)
 			if _, ok := event[zerolog.LevelFieldName]; !ok { // a call that --trace selected
+				message = fmt.Sprintf("[%v] %s = %v", event["thread"], message, event["result"])
 				event[zerolog.LevelFieldName] = zerolog.LevelTraceValue
-				delete(event, "module")
+				maps.DeleteFunc(event, func(key string, _ any) bool { return key == "module" || key == "thread" || key == "result" })
 			}
+			if caller, ok := event[zerolog.CallerFieldName]; ok {
+				event["from"] = caller
+			}
+			event[zerolog.MessageFieldName] = Printable(message)
 			return nil
 		},
 	}

@@ -135,13 +135,10 @@ func (r *run) describe(outcome process.Outcome) End {
 		return end
 	}
 	text := outcome.Cause.Error()
-	if stop, ok := errors.AsType[*process.Stop](outcome.Cause); ok {
-		// Errors from closing modules are joined to the stop.
-		text = stop.Report() + strings.TrimPrefix(text[len(stop.Error()):]+"\n", "\n") + r.plan.advice(stop, r.stubsBefore(stop))
-		if setting, ok := r.plan.remedy(stop); ok {
-			end.Remedy = setting.String()
-		}
-		if stop.Crash {
+	stop, inThread := errors.AsType[*process.Stop](outcome.Cause)
+	if inThread {
+		// Errors from closing modules may be joined to the stop.
+		if text = strings.Replace(text, stop.Error(), strings.TrimSpace(stop.Report()), 1); stop.Crash {
 			end.Kind = EndCrashed
 		}
 	}
@@ -151,15 +148,18 @@ func (r *run) describe(outcome process.Outcome) End {
 	if outcome.Status == process.StatusCannotStart {
 		end.Kind, text = EndCannotStart, Printable(text)
 	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
+	lines := strings.Split(text, "\n")
 	end.Reason, end.Details = lines[0], lines[1:]
+	if outcome.Status != process.StatusStopped {
+		return end
+	}
+	if setting := r.plan.remedy(outcome.Cause); setting != nil {
+		end.Remedy = setting.String()
+	}
+	if inThread || end.Remedy != "" {
+		end.Details = append(end.Details, r.plan.advice(outcome.Cause, r.process.Calls())...)
+	}
 	return end
-}
-
-func (r *run) stubsBefore(stop *process.Stop) []process.CallCount {
-	return slices.DeleteFunc(r.process.Calls(), func(c process.CallCount) bool {
-		return c.Support.Level != framework.LevelStub || c.Symbol == stop.Export
-	})
 }
 
 // ThisHost describes the machine. What cannot be found out stays empty.
