@@ -160,7 +160,8 @@ func TestNumbers(t *testing.T) {
 	}
 }
 
-// rand's values are musl's, less their top bit's worth: it has the same multiplier. The others are glibc's and Park and Miller's.
+// musl's rand has the same state, of which it returns bits 33 to 63 where the console's returns 32 to 61.
+// The other values are glibc's, and Park and Miller's.
 func TestRandomNumbers(t *testing.T) {
 	g := newGuest(t)
 	for range 2 {

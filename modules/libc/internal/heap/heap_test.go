@@ -34,9 +34,14 @@ func (s *system) Discard(addr, size uint64) {
 }
 
 func newHeap(t *testing.T, size uint64) (*Heap, *system) {
-	const base = 0x7_0000_0000
 	const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE | unix.MAP_FIXED_NOREPLACE
-	mapping, err := unix.MmapPtr(-1, 0, unsafe.Pointer(uintptr(base)), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	var base uint64
+	var mapping unsafe.Pointer
+	var err error = unix.EEXIST
+	for errors.Is(err, unix.EEXIST) { // Go's own heap may be in the way
+		base += 1 << 32
+		mapping, err = unix.MmapPtr(-1, 0, unsafe.Pointer(uintptr(base)), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
