@@ -1,11 +1,9 @@
 package frontend
 
 import (
-	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
-	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/host"
+	"github.com/caliban-hle/caliban/internal/e2e"
 )
 
 func headless(t *testing.T, options Options) *Frontend {
@@ -69,11 +68,7 @@ func TestScreenshotIsTheLastFlip(t *testing.T) {
 			c.after(f.Display(), second)
 			must(t, f.Close())
 
-			file, err := os.Open(path)
-			must(t, err)
-			defer file.Close()
-			shot, err := png.Decode(file)
-			must(t, err)
+			shot := e2e.ReadPNG(t, path)
 			if shot.Bounds().Size() != first.Size() || shot.At(4, 2) != (color.RGBA{R: 2, A: 255}) {
 				t.Errorf("got %v of %v", shot.Bounds(), shot.At(4, 2))
 			}
@@ -180,27 +175,10 @@ func TestControllerUnits(t *testing.T) {
 	}
 }
 
-// readWAV checks the header against one that Python's wave module wrote, apart from the sizes.
-func readWAV(t *testing.T, path string) [][2]int16 {
-	t.Helper()
-	raw, err := os.ReadFile(path)
-	must(t, err)
-	const format = "WAVEfmt \x10\x00\x00\x00\x01\x00\x02\x00\x80\xbb\x00\x00\x00\xee\x02\x00\x04\x00\x10\x00data"
-	le := binary.LittleEndian
-	if string(raw[:4]) != "RIFF" || string(raw[8:40]) != format ||
-		int(le.Uint32(raw[4:])) != len(raw)-8 || int(le.Uint32(raw[40:])) != len(raw)-44 {
-		t.Fatalf("bad header %q in %d bytes", raw[:44], len(raw))
-	}
-	frames := make([][2]int16, (len(raw)-44)/4)
-	_, err = binary.Decode(raw[44:], le, frames)
-	must(t, err)
-	return frames
-}
-
 func TestMixIsSummedAndClipped(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "mix.wav")
 	f := headless(t, Options{AudioOut: path})
-	if got := readWAV(t, path); len(got) != 0 {
+	if got := e2e.ReadWAV(t, path); len(got) != 0 {
 		t.Errorf("%d frames before any sound", len(got))
 	}
 	f.paused.Store(true) // so that both streams start together
@@ -209,7 +187,7 @@ func TestMixIsSummedAndClipped(t *testing.T) {
 	closed.Write([][2]float32{{0.25, 0.25}, {0.75, -0.75}})
 	closed.Close()
 	must(t, f.Close())
-	if got, want := readWAV(t, path)[:3], [][2]int16{{16384, -8192}, {32767, -32768}, {0, 0}}; !slices.Equal(got, want) {
+	if got, want := e2e.ReadWAV(t, path)[:3], [][2]int16{{16384, -8192}, {32767, -32768}, {0, 0}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -232,7 +210,7 @@ func TestMixerPacesWithoutADeviceAndWaitsForALateStream(t *testing.T) {
 		t.Errorf("took %v, less than the %v that the sound lasts", took, least)
 	}
 	must(t, f.Close())
-	if gap := slices.Index(readWAV(t, path)[:blocks*blockFrames], [2]int16{}); gap >= 0 {
+	if gap := slices.Index(e2e.ReadWAV(t, path)[:blocks*blockFrames], [2]int16{}); gap >= 0 {
 		t.Errorf("silence at frame %d", gap)
 	}
 }
