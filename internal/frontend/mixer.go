@@ -24,7 +24,7 @@ type mixer struct {
 	written   chan struct{}
 	quit      chan struct{}
 	running   sync.WaitGroup
-	block     [blockFrames][2]int16
+	block     [][2]int16 // an allocation of its own, as cgo requires
 
 	mu      sync.Mutex
 	streams []*stream
@@ -44,7 +44,7 @@ type stream struct {
 func newMixer(recording *wavFile, openSink func() sink, paused *atomic.Bool) *mixer {
 	return &mixer{
 		recording: recording, openSink: openSink, paused: paused,
-		written: make(chan struct{}, 1), quit: make(chan struct{}),
+		written: make(chan struct{}, 1), quit: make(chan struct{}), block: make([][2]int16, blockFrames),
 	}
 }
 
@@ -156,9 +156,9 @@ func (m *mixer) mixBlock() [][2]int16 {
 		m.block[i] = [2]int16{toPCM(frame[0]), toPCM(frame[1])}
 	}
 	if m.recording != nil {
-		m.recording.write(m.block[:])
+		m.recording.write(m.block)
 	}
-	return m.block[:]
+	return m.block
 }
 
 func toPCM(sample float32) int16 {
