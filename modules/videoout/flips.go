@@ -2,7 +2,6 @@ package videoout
 
 import (
 	"slices"
-	"time"
 
 	"github.com/caliban-hle/caliban/framework"
 )
@@ -12,12 +11,9 @@ type flip struct {
 	mode          flipMode
 	arg           int64
 	picture       *picture // nil for a blank screen
-	submitted     time.Duration
+	submitted     framework.ProcessTime
 	waitingForGPU bool
 }
-
-// timeCounter gives a time in the units of sceKernelGetProcessTimeCounter.
-func timeCounter(uptime time.Duration) uint64 { return uint64(uptime.Nanoseconds()) }
 
 func (v *video) enqueue(p *port, f *flip) status {
 	switch {
@@ -32,7 +28,7 @@ func (v *video) enqueue(p *port, f *flip) status {
 		b := p.buffers[f.index]
 		f.picture = &picture{*b.set, b.address, v.pixels(b.address, b.set.bytes())}
 	}
-	f.submitted = v.clock.Uptime()
+	f.submitted = v.clock.ProcessTime()
 	p.flips = append(p.flips, f)
 	v.wakeFor(f)
 	return ok
@@ -95,10 +91,10 @@ func (v *video) complete(p *port, f *flip) {
 	p.flips = slices.Delete(p.flips, 0, 1)
 	p.nextFlip = p.vblank.Count + 1 + p.flipRate
 	v.setLabel(p, p.flipStatus.Buffer, 0)
-	now := v.clock.Uptime()
+	now := v.clock.ProcessTime()
 	p.flipStatus = flipStatus{
 		Count: p.flipStatus.Count + 1, Arg: f.arg, Buffer: f.index,
-		ProcessTime: uint64(now.Microseconds()), ProcessTimeCounter: timeCounter(now), SubmitTimeCounter: timeCounter(f.submitted),
+		ProcessTime: now.Microseconds, ProcessTimeCounter: now.Ticks, SubmitTimeCounter: f.submitted.Ticks,
 	}
 	v.trigger(p, flipEvent, f.arg)
 }

@@ -54,8 +54,8 @@ func (v *video) advance(blanks uint64) {
 }
 
 func (v *video) startBlank(p *port, blanks uint64) status {
-	now := v.clock.Uptime()
-	p.vblank = vblankStatus{Count: p.vblank.Count + blanks, ProcessTime: uint64(now.Microseconds()), ProcessTimeCounter: timeCounter(now)}
+	now := v.clock.ProcessTime()
+	p.vblank = vblankStatus{Count: p.vblank.Count + blanks, ProcessTime: now.Microseconds, ProcessTimeCounter: now.Ticks}
 	v.trigger(p, preVblankEvent, int64(p.vblank.Count))
 	return ok
 }

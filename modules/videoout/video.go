@@ -12,7 +12,7 @@ type video struct {
 	host    framework.Host
 	options options
 	display framework.Display
-	clock   framework.Clock
+	clock   framework.ProcessClock
 	queues  framework.EventQueues
 	space   *memory.Space
 
@@ -52,7 +52,7 @@ func newVideo(h framework.Host) (*video, error) {
 	var errs [6]error
 	v.options, errs[0] = profileOptions.Get(h)
 	v.display, errs[1] = framework.Need[framework.Display](h)
-	v.clock, errs[2] = framework.Need[framework.Clock](h)
+	v.clock, errs[2] = framework.Need[framework.ProcessClock](h)
 	v.queues, errs[3] = framework.Need[framework.EventQueues](h)
 	v.space, errs[4] = framework.Need[*memory.Space](h)
 	v.labels, errs[5] = h.Alloc(busCount * maxBuffers * labelBytes)

@@ -29,6 +29,7 @@ type rig struct {
 	buffers framework.Ptr[[4]framework.Addr]
 
 	running  atomic.Bool
+	time     atomic.Uint64
 	mu       sync.Mutex
 	shown    []int // the red of each flip's first pixel, or -1 for a blank
 	releases int
@@ -37,7 +38,7 @@ type rig struct {
 
 func newRig(t *testing.T, options ...mt.Option) *rig {
 	r := &rig{t: t, events: map[uint64]int64{}}
-	r.Module = mt.New(t, library, append(options, mt.With[framework.Display](r), mt.With[framework.EventQueues](r))...)
+	r.Module = mt.New(t, library, append(options, mt.With[framework.Display](r), mt.With[framework.EventQueues](r), mt.With[framework.ProcessClock](r))...)
 	r.video = mt.Need[framework.FlipQueue](r.Module).(driverQueue).video
 	r.handle = r.Call("sceVideoOutOpen", 0xff, 0, 0, nil).Uint32()
 	r.buffers = mt.In(r.Module, [4]framework.Addr{r.Map(memory.Read, []byte{10})}, [4]framework.Addr{r.Map(0, []byte{20})})
@@ -55,6 +56,11 @@ func (r *rig) Open()                                        {}
 func (r *rig) Paused() bool                                 { return !r.running.Load() }
 func (r *rig) ClaimWindow() (framework.VulkanWindow, error) { return nil, nil }
 func (r *rig) Release()                                     { r.releases++ }
+
+func (r *rig) ProcessTime() framework.ProcessTime {
+	now := r.time.Add(1)
+	return framework.ProcessTime{Microseconds: now, Ticks: 1000 * now}
+}
 
 func (r *rig) Flip(p framework.Picture) {
 	red := -1
@@ -120,7 +126,7 @@ func (r *rig) wantStatus(count, arg int64, forGPU, pending, buffer int32) {
 	out := r.Alloc(128)
 	r.Returns(0, "sceVideoOutGetFlipStatus", r.handle, out)
 	wide, narrow := mt.Get(r.Module, framework.Ptr[[16]int64](out)), mt.Get(r.Module, framework.Ptr[[3]int32](out+48))
-	if wide[0] != count || wide[3] != arg || narrow != [...]int32{forGPU, pending, buffer} || wide[15] != 0 || (wide[1] > 0 && wide[5] >= wide[8]) != (count > 0) {
+	if wide[0] != count || wide[3] != arg || narrow != [...]int32{forGPU, pending, buffer} || wide[15] != 0 || wide[5] != 1000*wide[1] || (wide[5] > wide[8]) != (count > 0) {
 		r.t.Errorf("flip status %d with %d", wide, narrow)
 	}
 	r.Returns(uint32(pending), "sceVideoOutIsFlipPending", r.handle)

@@ -31,6 +31,7 @@ func init() {
 		abi.Plain(framework.Native[*module, func() uint64]("sceKernelGetProcessTimeCounter", C.clock_leaf_process_ticks, framework.Full)),
 		abi.Plain(framework.Native[*module, func() uint64]("sceKernelReadTsc", C.clock_leaf_ticks, framework.Full)),
 		abi.Plain(framework.Func0("sceKernelGetTscFrequency", (*module).tickRate, framework.Full), "sceKernelGetProcessTimeCounterFrequency"),
+		abi.Plain(framework.Provides(func(m *module) framework.ProcessClock { return m })),
 	)
 }
 
@@ -75,6 +76,10 @@ func newModule(framework.Host) (*module, error) {
 }
 
 func (m *module) uptime() time.Duration { return abi.ClockMonotonic.Now() - m.start.time }
+
+func (m *module) ProcessTime() framework.ProcessTime {
+	return framework.ProcessTime{Microseconds: uint64(m.uptime().Microseconds()), Ticks: uint64(C.clock_leaf_process_ticks())}
+}
 
 // measureRate gives the host's rate and not the console's 1.6 GHz, because titles also execute rdtsc themselves.
 func (m *module) measureRate() uint64 {
