@@ -13,8 +13,14 @@ package shadercore
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
+	"github.com/caliban-hle/caliban/shadercore/internal/cpu"
+	"github.com/caliban-hle/caliban/shadercore/internal/passes"
+	"github.com/caliban-hle/caliban/shadercore/internal/plan"
+	"github.com/caliban-hle/caliban/shadercore/internal/translate"
+	"github.com/caliban-hle/caliban/shadercore/isa"
 )
 
 // Request is a program to compile.
@@ -32,30 +38,37 @@ type Shader struct {
 	abi.Info
 	// SPIRV is the module. Its entry point is "main".
 	SPIRV []uint32
+
+	plan *plan.Plan
 }
 
-// Error says why an instruction cannot be translated.
-type Error struct {
-	PC          uint64
-	Instruction string
-	Reason      string
-}
+// Error says why an instruction cannot be translated. It has the fields PC, Instruction and Reason.
+type Error = translate.Error
 
-func (e *Error) Error() string {
-	return fmt.Sprintf("pc %#x: %s: %s", e.PC, e.Instruction, e.Reason)
-}
-
-var errUnfinished = errors.New("the shader compiler is not implemented")
+// Untranslated returns why the compiler refuses an opcode, or "" if it translates it.
+func Untranslated(op isa.Op) string { return translate.Missing(op) }
 
 // Compile translates a program for a device. An instruction that cannot be translated gives an *Error.
-func Compile(req *Request, target abi.Target) (*Shader, error) { return nil, errUnfinished }
+func Compile(req *Request, target abi.Target) (*Shader, error) { return compile(req, target, nil) }
 
 // Bind fills b for one draw or dispatch, without allocating once b has grown.
 // It returns false if the shader was specialised on something that has changed.
-func (s *Shader) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool { return false }
+func (s *Shader) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool {
+	return s.plan.Bind(userData, memory, b)
+}
 
 // Dump returns the program's IR after each pass, as text.
-func Dump(req *Request, target abi.Target) (string, error) { return "", errUnfinished }
+func Dump(req *Request, target abi.Target) (string, error) {
+	var text strings.Builder
+	_, err := compile(req, target, func(pass string, p *passes.Program) error {
+		fmt.Fprintf(&text, "== %s\n%v", pass, p.Func)
+		if p.Obstacle != "" {
+			fmt.Fprintf(&text, "; not lane-local: %s\n", p.Obstacle)
+		}
+		return p.Check()
+	})
+	return text.String(), err
+}
 
 // Dispatch is a compute dispatch for Run.
 type Dispatch struct {
@@ -72,4 +85,20 @@ type Dispatch struct {
 
 // Run executes a compute program on the CPU, from the same IR that Compile
 // turns into SPIR-V. A fault is returned as an *abi.Fault once the dispatch is over.
-func Run(req *Request, d *Dispatch) error { return errUnfinished }
+func Run(req *Request, d *Dispatch) error {
+	if req.Stage != abi.Compute {
+		return errors.New("the CPU back end runs only compute programs")
+	}
+	result, _, err := prepare(req, abi.Target{}, passes.Together, nil)
+	if err != nil {
+		return err
+	}
+	m := cpu.Machine{
+		Func: result.Func, State: &req.State, Static: result.Plan.Peek, SharedBytes: result.SharedBytes, Denormals: result.Denormals,
+		Groups: d.Groups, Threads: d.Threads, Memory: d.Memory, GDS: d.GDS, MaxSteps: d.MaxSteps,
+	}
+	if m.GDS == nil {
+		m.GDS = make([]byte, abi.GDSBytes)
+	}
+	return m.Run()
+}

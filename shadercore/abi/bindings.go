@@ -8,6 +8,15 @@ type Memory interface {
 	Read(address uint64, dst []uint32) bool
 }
 
+// VersionedMemory is a Memory that can tell when a range has changed, which
+// spares Bind from reading a table of call targets again.
+type VersionedMemory interface {
+	Memory
+	// Version returns a number that changes whenever the range does, or 0 if it
+	// cannot tell. The range may run past what is mapped.
+	Version(address, size uint64) uint64
+}
+
 // ParamsBinding is the binding of a module's one uniform buffer, which holds
 // Bindings.Params. It may be dynamic. There are no storage buffer descriptors
 // and no push constants: buffers are reached by device address.

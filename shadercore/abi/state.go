@@ -93,6 +93,8 @@ const (
 type PixelState struct {
 	// InputEna and InputAddr are SPI_PS_INPUT_ENA and SPI_PS_INPUT_ADDR.
 	InputEna, InputAddr uint32
+	// BarycControl is SPI_BARYC_CNTL, which says how the front face is encoded.
+	BarycControl uint32
 	// InputControl is SPI_PS_INPUT_CNTL_0 to 31: for each attribute, the
 	// parameter that feeds it or its default value, and whether it is flat.
 	InputControl [32]uint32
@@ -103,6 +105,8 @@ type PixelState struct {
 	// ShaderControl is DB_SHADER_CONTROL: depth, stencil and sample mask export,
 	// early tests, and ordered pixel shading.
 	ShaderControl uint32
+	// PerSample is set if the program runs for each sample (PS_ITER_SAMPLES is not 0).
+	PerSample bool
 	// DualSource sends MRT1 to index 1 of location 0.
 	DualSource bool
 }
@@ -123,7 +127,7 @@ const (
 // Modules take for granted shaderInt64 and bufferDeviceAddress. They use these
 // only if the program needs them, so enable each that the device has:
 // shaderFloat64, shaderBufferInt64Atomics, shaderSharedInt64Atomics,
-// shaderStorageImageWriteWithoutFormat, shaderImageGatherExtended,
+// shaderStorageImageWriteWithoutFormat, robustImageAccess,
 // imageCubeArray, shaderClipDistance, shaderCullDistance, sampleRateShading,
 // geometryShader, fragmentStoresAndAtomics, vertexPipelineStoresAndAtomics,
 // fragmentShaderPixelInterlock, VK_EXT_shader_viewport_index_layer and

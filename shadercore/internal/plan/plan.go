@@ -1,0 +1,247 @@
+// Package plan evaluates at bind time the scalar code that leads from user data to descriptors and constants.
+package plan
+
+import (
+	"github.com/caliban-hle/caliban/shadercore/abi"
+	"github.com/caliban-hle/caliban/shadercore/internal/ir"
+)
+
+// MaxFetch is the most dwords that one Fetch reads.
+const MaxFetch = 16
+
+// Slot is a place in a plan's working memory. Slot 0 is always zero.
+type Slot int32
+
+type step struct {
+	op        ir.Op
+	typ, from ir.Type
+	count     uint8 // of a Fetch; the word of UserData
+	out       Slot
+	args      [3]Slot
+	scan      *descriptorScan // of Planned
+}
+
+type guard struct {
+	slot Slot
+	want uint64
+}
+
+type param struct {
+	slot Slot
+	word int32
+}
+
+type buffer struct{ address, size Slot }
+
+// Plan is straight-line code over 64-bit slots, and where its results go.
+type Plan struct {
+	initial  []uint64 // the constants
+	steps    []step
+	guards   []guard
+	params   []param
+	buffers  []buffer
+	images   [][8]Slot
+	samplers [][4]Slot
+	tables   []*table
+	words    int
+}
+
+// Builder makes a plan from the static values of a function, and runs it as it
+// grows, on the inputs that the program is being compiled for.
+type Builder struct {
+	f        *ir.Func
+	plan     *Plan
+	slots    map[ir.Value]Slot
+	paramOf  map[ir.Value]int
+	scans    map[scanKey][]Slot
+	targets  map[Table][]uint64
+	work     []uint64
+	memory   abi.Memory
+	userData []uint32
+}
+
+// NewBuilder returns a builder. Without userData, only constants are known to it.
+func NewBuilder(f *ir.Func, memory abi.Memory, userData []uint32) *Builder {
+	return &Builder{
+		f: f, plan: &Plan{initial: []uint64{0}}, work: []uint64{0}, memory: memory, userData: userData,
+		slots: map[ir.Value]Slot{}, paramOf: map[ir.Value]int{}, scans: map[scanKey][]Slot{}, targets: map[Table][]uint64{},
+	}
+}
+
+// Known reports whether Peek can give the real values of descriptors.
+func (b *Builder) Known() bool { return b.userData != nil }
+
+func (b *Builder) allocate(n int) Slot {
+	b.work = append(b.work, make([]uint64, n)...)
+	b.plan.initial = append(b.plan.initial, make([]uint64, n)...)
+	return Slot(len(b.work) - n)
+}
+
+// slot adds the steps for a static value. The IR bounds the depth of those.
+func (b *Builder) slot(v ir.Value) Slot {
+	in := b.f.At(v)
+	if v == 0 || in.Op == ir.Undef {
+		return 0
+	}
+	if in.Op == ir.Planned {
+		return Slot(in.Imm)
+	}
+	if in.Op == ir.Extract {
+		return b.slot(in.Args[0]) + Slot(in.Imm)
+	}
+	if slot, ok := b.slots[v]; ok {
+		return slot
+	}
+	s := step{op: in.Op, typ: in.Type, from: in.From, count: uint8(in.Imm)}
+	for i, a := range b.f.Args(in) {
+		s.args[i] = b.slot(a)
+	}
+	if in.Op == ir.Fetch {
+		s.out = b.allocate(int(in.Imm) + 1)
+	} else {
+		s.out = b.allocate(1)
+	}
+	b.slots[v] = s.out
+	if k, ok := b.f.Constant(v); ok {
+		b.work[s.out], b.plan.initial[s.out] = k, k
+		return s.out
+	}
+	b.plan.steps = append(b.plan.steps, s)
+	s.run(b.work, b.userData, b.memory, make([]uint32, MaxFetch))
+	return s.out
+}
+
+// Peek returns what a static value is now.
+func (b *Builder) Peek(v ir.Value) uint64 { return b.work[b.slot(v)] }
+
+// Assume returns what a static value is now, or fallback if that is not known,
+// and makes the plan refuse any other value.
+func (b *Builder) Assume(v ir.Value, fallback uint64) uint64 {
+	if k, ok := b.f.Constant(v); ok {
+		return k
+	}
+	g := guard{b.slot(v), fallback}
+	if b.Known() {
+		g.want = b.work[g.slot]
+	}
+	if n := len(b.plan.guards); n == 0 || b.plan.guards[n-1] != g {
+		b.plan.guards = append(b.plan.guards, g)
+	}
+	return g.want
+}
+
+// AddBuffer adds a buffer binding.
+func (b *Builder) AddBuffer(address, size ir.Value) {
+	b.plan.buffers = append(b.plan.buffers, buffer{b.slot(address), b.slot(size)})
+}
+
+// AddImage adds an image binding.
+func (b *Builder) AddImage(words [8]ir.Value) {
+	var slots [8]Slot
+	for i, v := range words {
+		slots[i] = b.slot(v)
+	}
+	b.plan.images = append(b.plan.images, slots)
+}
+
+// AddSampler adds a sampler binding.
+func (b *Builder) AddSampler(words [4]ir.Value) {
+	b.plan.samplers = append(b.plan.samplers, [4]Slot{b.slot(words[0]), b.slot(words[1]), b.slot(words[2]), b.slot(words[3])})
+}
+
+// Param returns the word of the uniform buffer that holds a static B32. All buffers must have been added.
+func (b *Builder) Param(v ir.Value) int {
+	word, ok := b.paramOf[v]
+	if !ok {
+		word = b.firstParam() + len(b.plan.params)
+		b.paramOf[v] = word
+		b.plan.params = append(b.plan.params, param{b.slot(v), int32(word)})
+	}
+	return word
+}
+
+func (b *Builder) firstParam() int {
+	return abi.ParamBuffers + abi.ParamBufferWords*len(b.plan.buffers)
+}
+
+// ParamWords returns the size of the uniform buffer so far.
+func (b *Builder) ParamWords() int { return (b.firstParam() + len(b.plan.params) + 3) &^ 3 }
+
+// Finish returns the plan.
+func (b *Builder) Finish() *Plan {
+	b.plan.words = b.ParamWords()
+	return b.plan
+}
+
+func (s *step) run(work []uint64, userData []uint32, memory abi.Memory, scratch []uint32) {
+	x, y := work[s.args[0]], work[s.args[1]]
+	switch s.op {
+	case ir.UserData:
+		if int(s.count) < len(userData) {
+			work[s.out] = uint64(userData[s.count])
+		}
+	case ir.Planned:
+		s.scan.run(work, s.out, memory, scratch)
+	case ir.Fetch:
+		words := scratch[:min(y, uint64(s.count))]
+		if len(words) > 0 && !memory.Read(x&^3, words) {
+			work[s.out+Slot(s.count)] = 1
+			return
+		}
+		for i, word := range words {
+			work[s.out+Slot(i)] = uint64(word)
+		}
+	default:
+		work[s.out] = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
+	}
+}
+
+func resize[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
+	}
+	return s[:n]
+}
+
+// Bind runs the plan, and reports whether what it assumes still holds.
+func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool {
+	b.Work = append(b.Work[:0], p.initial...)
+	b.Params = resize(b.Params, max(p.words, MaxFetch))
+	work := b.Work
+	for i := range p.steps {
+		p.steps[i].run(work, userData, memory, b.Params) // Params is free until the end
+	}
+	for _, g := range p.guards {
+		if work[g.slot] != g.want {
+			return false
+		}
+	}
+	for _, t := range p.tables {
+		if !t.holds(work, memory) {
+			return false
+		}
+	}
+	b.Params = b.Params[:p.words]
+	clear(b.Params)
+	copy(b.Params[abi.ParamThreads:], b.Threads[:])
+	for _, param := range p.params {
+		b.Params[param.word] = uint32(work[param.slot])
+	}
+	b.Buffers, b.Images, b.Samplers = resize(b.Buffers, len(p.buffers)), resize(b.Images, len(p.images)), resize(b.Samplers, len(p.samplers))
+	for i, buffer := range p.buffers {
+		b.Buffers[i] = abi.Range{Address: work[buffer.address], Size: uint32(work[buffer.size])}
+	}
+	for i := range p.images {
+		gather(b.Images[i][:], p.images[i][:], work)
+	}
+	for i := range p.samplers {
+		gather(b.Samplers[i][:], p.samplers[i][:], work)
+	}
+	return true
+}
+
+func gather(words []uint32, slots []Slot, work []uint64) {
+	for i, slot := range slots {
+		words[i] = uint32(work[slot])
+	}
+}

@@ -1,0 +1,198 @@
+package translate
+
+import (
+	"slices"
+
+	"github.com/caliban-hle/caliban/shadercore/abi"
+	"github.com/caliban-hle/caliban/shadercore/internal/ir"
+	"github.com/caliban-hle/caliban/shadercore/isa"
+)
+
+// descriptor is a T#, or an S# followed by zeros.
+type descriptor [8]value
+
+// The types of image descriptor.
+const (
+	type1D = 8 + iota
+	type2D
+	type3D
+	typeCube
+	type1DArray
+	type2DArray
+	type2DMS
+	type2DMSArray
+)
+
+var viewOfType = [...]abi.Dim{
+	type1D: abi.Dim1D, type2D: abi.Dim2D, type3D: abi.Dim3D, typeCube: abi.DimCube,
+	type1DArray: abi.Dim1DArray, type2DArray: abi.Dim2DArray, type2DMS: abi.Dim2DMS, type2DMSArray: abi.Dim2DMSArray,
+}
+
+type imageKey struct {
+	d    descriptor
+	view abi.Image
+}
+
+type samplerKey struct {
+	d       descriptor
+	compare bool
+}
+
+// choiceKey identifies an instruction's image or sampler.
+type choiceKey struct {
+	site
+	sampler bool
+}
+
+// search is a descriptor that is not static, whose possible values are to be found.
+type search struct {
+	choiceKey
+	d descriptor
+}
+
+// choice is a static descriptor, and the condition that the program is using it.
+type choice struct {
+	d      descriptor
+	chosen value
+}
+
+func (t *translator) descriptor(o isa.Operand, words int) (d descriptor) {
+	for i := range d {
+		if d[i] = t.U(0); i < words {
+			d[i] = t.dword(o, i)
+		}
+	}
+	return d
+}
+
+// choose returns the values that a descriptor may have. It is told from the others by its content.
+func (t *translator) choose(d descriptor, sampler bool) (choices []choice) {
+	if t.allStatic(d[:]) {
+		return []choice{{d, t.Truth(true)}}
+	}
+	key := choiceKey{t.at, sampler}
+	t.searches = append(t.searches, search{key, d})
+	taken := t.Truth(false)
+	for _, candidate := range t.choices[key] {
+		difference := t.U(0)
+		for i := range d {
+			difference = t.Or(difference, t.Xor(d[i], candidate[i]))
+		}
+		same := t.IsZero(difference)
+		choices, taken = append(choices, choice{candidate, t.And(same, t.Not(taken))}), t.Or(taken, same)
+	}
+	return choices
+}
+
+func (t *translator) nextBinding() uint32 {
+	return uint32(abi.ParamsBinding + 1 + len(t.Info.Images) + len(t.Info.Samplers))
+}
+
+func (t *translator) bindImage(d descriptor, view abi.Image) int {
+	key := imageKey{d, view}
+	i, ok := t.images[key]
+	if !ok {
+		i, view.Binding = len(t.Info.Images), t.nextBinding()
+		t.images[key], t.Info.Images = i, append(t.Info.Images, view)
+		t.Plan.AddImage(d)
+	}
+	return i
+}
+
+func (t *translator) bindSampler(d descriptor, compare bool) int {
+	key := samplerKey{d, compare}
+	i, ok := t.samplers[key]
+	if !ok {
+		i = len(t.Info.Samplers)
+		t.samplers[key], t.Info.Samplers = i, append(t.Info.Samplers, abi.Sampler{Binding: t.nextBinding(), Compare: compare})
+		t.Plan.AddSampler([4]value(d[:4]))
+	}
+	return i
+}
+
+// Image formats past the buffer formats that hold integers: those of depth and stencil, and FMASK.
+var (
+	depthStencilUints = []uint32{142, 144, 145}
+	fmaskFormats      = [2]uint32{156, 168}
+)
+
+// formatsOfKind has a bit for each image format whose numbers are of a kind.
+func formatsOfKind(kind uint32) (set [3]uint64) {
+	add := func(format uint32) { set[format/64] |= 1 << (format % 64) }
+	for _, g := range formatGroups[:len(formatGroups)-1] {
+		add(g.first + kind - g.kind)
+	}
+	for format := range fmaskFormats[1] + 1 {
+		if kind == kindUint && (format >= fmaskFormats[0] || slices.Contains(depthStencilUints, format)) {
+			add(format)
+		}
+	}
+	return set
+}
+
+var integerFormats = [...][3]uint64{abi.Uint: formatsOfKind(kindUint), abi.Sint: formatsOfKind(kindSint)}
+
+// specialise returns a constant for a field of a static descriptor.
+func (t *translator) specialise(v value, fallback uint32) uint32 {
+	k, ok := t.Constant(t.assume(v, fallback))
+	if !ok {
+		t.fail("the descriptor takes too many steps to compute")
+	}
+	return uint32(k)
+}
+
+func (t *translator) imageType(d descriptor) value { return t.Shr(d[3], 28) }
+
+// layers returns the number of slices or faces, or the depth of a volume.
+func (t *translator) layers(d descriptor) value {
+	first := t.Select(t.Eq(t.imageType(d), t.U(type3D)), t.U(0), t.Field(d[4], 16, 13))
+	return t.Add(t.Sub(t.Field(d[4], 0, 13), first), t.U(1))
+}
+
+// viewOf specialises the program on an image's type and kind of number. It reports false for an invalid descriptor.
+func (t *translator) viewOf(d descriptor) (view abi.Image, ok bool) {
+	format := t.Field(d[1], 20, 9)
+	typ := t.specialise(t.Select(t.IsZero(format), format, t.Select(t.Bit(d[3], 31), t.imageType(d), t.U(0))), type1D+uint32(t.in.Dim))
+	if typ < type1D {
+		return view, false
+	}
+	number := t.U(uint32(abi.Float))
+	for kind, set := range integerFormats {
+		for i, bits := range set {
+			if bits != 0 {
+				member := t.And(t.Eq(t.Shr(format, 6), t.I(i)), t.hasBit(t.Const(ir.B64, bits), format))
+				number = t.Select(member, t.I(kind), number)
+			}
+		}
+	}
+	view = abi.Image{Dim: viewOfType[typ], Type: abi.NumberType(t.specialise(number, uint32(abi.Float)))}
+	switch {
+	case typ != typeCube:
+	case !t.in.Op.Has(isa.Sampler):
+		view.Dim = abi.Dim2DArray
+	case t.specialise(t.Number(t.LtS(t.U(6), t.layers(d))), 0) != 0:
+		view.Dim = abi.DimCubeArray
+	}
+	return view, true
+}
+
+// imageSize returns what image_get_resinfo does: width, height, depth and the number of levels.
+func (t *translator) imageSize(d descriptor, level value) [4]value {
+	typ, one := t.imageType(d), t.U(1)
+	is := func(types uint32) value { return t.hasBit(t.U(types), typ) }
+	first, multisampled := t.Field(d[3], 12, 4), is(1<<type2DMS|1<<type2DMSArray)
+	level = t.Select(multisampled, t.U(0), t.Add(first, level))
+	reduced := func(size value) value {
+		return t.Bin(ir.MaxU, t.Bin(ir.Shr, size, t.Bin(ir.MinU, level, t.U(31))), one)
+	}
+	width, height := t.Or(t.Shr(d[1], 30), t.Shl(t.Field(d[2], 0, 12), 2)), t.Field(d[2], 14, 14)
+	layers := t.Select(is(1<<typeCube|1<<type1DArray|1<<type2DArray|1<<type2DMSArray), t.layers(d), one)
+	size := [4]value{
+		reduced(t.Add(width, one)), t.Select(is(1<<type1DArray), layers, reduced(t.Add(height, one))),
+		t.Select(is(1<<type3D), reduced(t.layers(d)), layers), t.Select(multisampled, one, t.Add(t.Sub(t.Field(d[3], 16, 4), first), one)),
+	}
+	for i, x := range size {
+		size[i] = t.Select(t.Bit(d[3], 31), x, t.U(0))
+	}
+	return size
+}
