@@ -73,6 +73,9 @@ func (s *System) OpenWindow(title string, handler Handler) (*Window, error) {
 }
 
 func startVideo() error {
+	if !displayNamed() {
+		return ErrNoDisplay
+	}
 	sdl.SetHint(sdl.HINT_RENDER_SCALE_QUALITY, "linear")
 	sdl.SetHint(sdl.HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0")
 	if err := sdl.InitSubSystem(sdl.INIT_VIDEO); err != nil {

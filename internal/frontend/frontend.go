@@ -140,7 +140,7 @@ func (f *Frontend) openSpeaker() sink {
 	if system := f.devices(); system != nil {
 		speaker, err := system.OpenSpeaker(framework.SampleRate)
 		if err == nil {
-			return deviceSink{speaker}
+			return &deviceSink{speaker: speaker}
 		}
 		f.options.Log.Warn().Err(err).Msg("going on without sound")
 	}

@@ -21,22 +21,30 @@ func playTime(frames int) time.Duration {
 }
 
 // deviceSink follows the sound device's clock by keeping its queue filled.
-type deviceSink struct{ speaker *host.Speaker }
+type deviceSink struct {
+	speaker *host.Speaker
+	played  time.Time
+}
 
 const (
 	deviceQueueFull = 2048 // frames: 43 ms, which outlasts a pause of the collector
 	deviceQueueLow  = 512
+	// deviceGrace lets a stream answer while the queue is low, as it is at the start.
+	deviceGrace = 20 * time.Millisecond
 )
 
 // play drops a block that SDL has no memory to queue.
-func (d deviceSink) play(frames [][2]int16) { _ = d.speaker.Play(frames) }
-
-func (d deviceSink) schedule() (wanted, overdue time.Duration) {
-	queued := d.speaker.Queued()
-	return playTime(queued + blockFrames - deviceQueueFull), playTime(queued - deviceQueueLow)
+func (d *deviceSink) play(frames [][2]int16) {
+	_ = d.speaker.Play(frames)
+	d.played = time.Now()
 }
 
-func (deviceSink) resume() {}
+func (d *deviceSink) schedule() (wanted, overdue time.Duration) {
+	queued := d.speaker.Queued()
+	return playTime(queued + blockFrames - deviceQueueFull), max(playTime(queued-deviceQueueLow), deviceGrace-time.Since(d.played))
+}
+
+func (d *deviceSink) resume() { d.played = time.Now() }
 
 // clockSink follows the system's clock. Since nobody listens, it can wait long for a late
 // stream and catch up afterwards, which keeps a busy machine from leaving gaps in a recording.

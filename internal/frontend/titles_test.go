@@ -42,7 +42,6 @@ func TestFrameTitleFollowsItsScriptToTheFlip(t *testing.T) {
 
 func TestFrameTitlePlaysItsWaveWithNoDisplay(t *testing.T) {
 	u := e2e.NewUser(t)
-	u.Env = []string{"SDL_VIDEODRIVER=x11"} // so that a bare console is not taken for a display
 	u.Run("run", e2e.Title("frame"), "--frames", "30", "--audio-out", "mix.wav").WantStatus(0).WantStderr("no display", "headless")
 	frames := e2e.ReadWAV(t, filepath.Join(u.Home, "mix.wav"))
 	// The title may be stopped in the middle of a wait, and the mixer then fills in silence.
