@@ -59,9 +59,15 @@ func (s *System) OpenWindow(title string, handler Handler) (*Window, error) {
 		if err := startVideo(); err != nil {
 			return err
 		}
-		if w.window, err = createWindow(title, 1280, 720, 0); err != nil {
+		if w.window, err = createWindow(title, 1280, 720, sdl.WINDOW_HIDDEN); err != nil {
 			return err
 		}
+		// SDL may replace the window to suit the renderer, so it is shown only afterwards.
+		if w.renderer, err = sdl.CreateRenderer(w.window, -1, sdl.RENDERER_PRESENTVSYNC); err != nil {
+			w.destroy()
+			return fmt.Errorf("create the renderer: %w", err)
+		}
+		w.window.Show()
 		s.window = w
 		return nil
 	})
@@ -166,11 +172,6 @@ func (w *Window) applyFullscreen() error {
 }
 
 func (w *Window) present() (err error) {
-	if w.renderer == nil {
-		if w.renderer, err = sdl.CreateRenderer(w.window, -1, sdl.RENDERER_PRESENTVSYNC); err != nil {
-			return fmt.Errorf("create the renderer: %w", err)
-		}
-	}
 	var canvas *image.RGBA
 	w.handler.Paint(func(size image.Point) *image.RGBA {
 		canvas, err = w.lockTexture(size)

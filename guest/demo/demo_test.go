@@ -28,8 +28,8 @@ func TestTheDemoPlaysItselfUntilThePadTakesOver(t *testing.T) {
 	}
 	// The game's name is in the top left corner, in warm white, until someone plays.
 	white := color.RGBA{255, 245, 230, 255}
-	if len(colours) < 10000 || alone.RGBAAt(75, 80) != white || played.RGBAAt(100, 130) == white {
-		t.Errorf("%d colours; the name's pixels are %v alone and %v when played", len(colours), alone.At(75, 80), played.At(100, 130))
+	if len(colours) < 10000 || alone.RGBAAt(100, 132) != white || played.RGBAAt(100, 132) == white {
+		t.Errorf("%d colours; the name's pixels are %v alone and %v when played", len(colours), alone.At(100, 132), played.At(100, 132))
 	}
 	if sea := alone.PixOffset(0, 600); bytes.Equal(alone.Pix[sea:sea+alone.Stride], played.Pix[sea:sea+alone.Stride]) {
 		t.Error("steering did not move the view")

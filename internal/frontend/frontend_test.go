@@ -159,6 +159,19 @@ func TestScriptErrors(t *testing.T) {
 	}
 }
 
+func TestATapLastsAWholeFrame(t *testing.T) {
+	f := headless(t, Options{})
+	f.input.setKey(4, host.KeyEvent{Down: true})
+	f.input.taps[0].until = time.Now().Add(time.Hour)
+	f.input.setKey(4, host.KeyEvent{})
+	for flips, want := range []bool{true, true, false} {
+		if keys := f.Input().Keyboard(); keys.Held(4) != want {
+			t.Errorf("after %d flips, held is %v", flips, !want)
+		}
+		f.Display().Flip(nil)
+	}
+}
+
 func TestControllerUnits(t *testing.T) {
 	c := host.ControllerState{
 		Connected: true, Sticks: [4]int16{-32768, 0, 32767, -1}, Triggers: [2]int16{0, 32767},

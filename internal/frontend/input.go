@@ -1,7 +1,9 @@
 package frontend
 
 import (
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/host"
@@ -16,7 +18,17 @@ type input struct {
 	pending  []change
 	scripted scripted
 	keyboard framework.KeyboardState
+	taps     []tap
 }
+
+// A tap keeps a key down for one whole frame, so that a slow title does not miss it.
+type tap struct {
+	key   framework.Key
+	flip  uint64    // the flip that ends it
+	until time.Time // in case there is none
+}
+
+const longestTap = 250 * time.Millisecond
 
 func (in *input) start(script []change) {
 	in.controllers = sync.OnceValue(in.openControllers)
@@ -55,12 +67,23 @@ func (in *input) setKey(key framework.Key, event host.KeyEvent) {
 	defer in.mu.Unlock()
 	in.keyboard.Set(key, event.Down)
 	in.keyboard.NumLock, in.keyboard.CapsLock = event.NumLock, event.CapsLock
+	if in.endTaps(); event.Down {
+		in.taps = append(in.taps, tap{key, in.frontend.Flips() + 2, time.Now().Add(longestTap)})
+	}
+}
+
+func (in *input) endTaps() {
+	in.taps = slices.DeleteFunc(in.taps, func(t tap) bool { return in.frontend.Flips() >= t.flip || time.Now().After(t.until) })
 }
 
 func (in *input) Keyboard() framework.KeyboardState {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	state := in.keyboard
+	in.endTaps()
+	for _, t := range in.taps {
+		state.Set(t.key, true)
+	}
 	for i, keys := range in.scripted.keyboard.Keys {
 		state.Keys[i] |= keys
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +55,21 @@ func TestFrameTitlePlaysItsWaveWithNoDisplay(t *testing.T) {
 	for i, frame := range frames {
 		if level := int16(8000 - i%100/50*16000); frame != [2]int16{level, level} {
 			t.Fatalf("frame %d is %v, want %d", i, frame, level)
+		}
+	}
+}
+
+func TestRecordingsSurviveEveryEnd(t *testing.T) {
+	title := guesttest.Build(t, "testdata/end.c")
+	for end, status := range map[string]int{"return": 3, "unmap": 3, "crash": 126} {
+		u := e2e.NewUser(t)
+		u.Run("run", title, "--headless", "--screenshot", "shot.png", "--audio-out", "mix.wav", "--", end).WantStatus(status)
+		shot, sound := e2e.ReadPNG(t, filepath.Join(u.Home, "shot.png")), e2e.ReadWAV(t, filepath.Join(u.Home, "mix.wav"))
+		if shot.Rect.Size() != image.Pt(100, 50) || shot.At(99, 49) != (color.RGBA{0x11, 0x22, 0x33, 255}) {
+			t.Errorf("%s: a %v screenshot of %v", end, shot.Rect.Size(), shot.At(99, 49))
+		}
+		if len(sound) < 256 || sound[255] != [2]int16{1234, 1234} {
+			t.Errorf("%s: the block is not among the %d frames of sound", end, len(sound))
 		}
 	}
 }
@@ -144,5 +160,25 @@ func TestTypingIntoADialog(t *testing.T) {
 	w.Do("key", "Return")
 	if must(t, w.run.Wait()); !strings.Contains(w.output.String(), "Ariel.") {
 		t.Error("the title did not get the text")
+	}
+}
+
+func TestADriverClaimsTheWindow(t *testing.T) {
+	for _, variable := range e2e.NewScreen(t).Env {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	t.Setenv("SDL_RENDER_DRIVER", "software")
+	t.Setenv("SDL_FRAMEBUFFER_ACCELERATION", "0")
+	f, err := New(Options{Stop: func() { t.Error("the run was stopped") }})
+	must(t, err)
+	defer f.Close()
+	window, err := f.Display().ClaimWindow()
+	must(t, err)
+	if !slices.Contains(window.InstanceExtensions(), "VK_KHR_surface") || window.DrawableSize() != image.Pt(1280, 720) {
+		t.Errorf("extensions %v, size %v", window.InstanceExtensions(), window.DrawableSize())
+	}
+	if window, err := headless(t, Options{}).Display().ClaimWindow(); window != nil || err != nil {
+		t.Errorf("a headless run gave %v, %v", window, err)
 	}
 }
