@@ -38,8 +38,8 @@ const (
 	maxSamples       = 16
 	layouts          = 2
 
-	firstModifier fw.Key = 0xe0 // the eight modifiers are bits rather than keys
-	shiftBits            = 0x22
+	firstModifier = 0xe0 // the eight modifiers are bits rather than keys
+	shiftBits     = 0x22
 
 	numLock, capsLock = 1, 2
 )
