@@ -41,6 +41,32 @@ type FileInfo struct {
 	Modified time.Time
 }
 
+// Stat is FreeBSD 11's struct stat.
+type Stat struct {
+	Device, Inode               uint32
+	Mode                        FileMode
+	Links                       uint16
+	User, Group, SpecialDevice  uint32
+	Accessed, Modified, Changed StatTime
+	Size, Blocks                int64
+	BlockSize, Flags, Version   uint32
+	_                           uint32
+	Born                        StatTime
+}
+
+// StatTime is a struct timespec in a Stat.
+type StatTime struct{ Seconds, Nanoseconds int64 }
+
+// Stat lays the description out for the title. All four times are that of the last change.
+func (info FileInfo) Stat() Stat {
+	const sector, blockSize = 512, 0x10000
+	at := StatTime{info.Modified.Unix(), int64(info.Modified.Nanosecond())}
+	return Stat{
+		Inode: info.Inode, Mode: info.Mode, Links: 1, Accessed: at, Modified: at, Changed: at, Born: at,
+		Size: info.Size, Blocks: (info.Size + sector - 1) / sector, BlockSize: blockSize,
+	}
+}
+
 // Files is the title's view of the file system, and its table of descriptors. Paths are the
 // guest's, such as /app0/data.bin; none leads outside the mounts.
 type Files interface {
@@ -73,6 +99,9 @@ type Mounts interface {
 	Mount(path, hostDir string, writable bool) Errno
 	// Unmount fails with EBUSY while a file under the path is open.
 	Unmount(path string) Errno
+	// WriteError returns the first error by which the host cut a change to a mount short, such as ENOSPC.
+	// What the title wrote there is then not what it meant to.
+	WriteError(path string) Errno
 	// HostPath returns the host file behind a guest path.
 	HostPath(path string) (string, Errno)
 }

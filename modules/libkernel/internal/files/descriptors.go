@@ -24,7 +24,7 @@ func (m *module) fsync(_ *framework.Thread, fd framework.FD) sys.Result {
 
 func (m *module) sync(*framework.Thread) { m.fs.SyncAll() }
 
-func (m *module) fstat(t *framework.Thread, fd framework.FD, out framework.Ptr[vfs.Stat]) sys.Result {
+func (m *module) fstat(t *framework.Thread, fd framework.FD, out framework.Ptr[framework.Stat]) sys.Result {
 	info, e := m.fs.Fstat(fd)
 	return sys.Status(storeStat(t, out, info, e))
 }

@@ -24,14 +24,14 @@ func (m *module) open(t *framework.Thread, path framework.CString, flags framewo
 	return sys.Value(m.fs.Open(text, flags, mode))
 }
 
-func storeStat(t *framework.Thread, out framework.Ptr[vfs.Stat], info framework.FileInfo, e framework.Errno) framework.Errno {
-	if e == 0 && !out.Store(t, vfs.StatOf(info)) {
+func storeStat(t *framework.Thread, out framework.Ptr[framework.Stat], info framework.FileInfo, e framework.Errno) framework.Errno {
+	if e == 0 && !out.Store(t, info.Stat()) {
 		return framework.EFAULT
 	}
 	return e
 }
 
-func (m *module) stat(t *framework.Thread, path framework.CString, out framework.Ptr[vfs.Stat]) sys.Result {
+func (m *module) stat(t *framework.Thread, path framework.CString, out framework.Ptr[framework.Stat]) sys.Result {
 	return withPath(t, path, func(path string) framework.Errno {
 		info, e := m.fs.Stat(path)
 		return storeStat(t, out, info, e)

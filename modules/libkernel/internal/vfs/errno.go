@@ -33,3 +33,15 @@ func (v *FS) errno(err error) framework.Errno {
 	v.log.Warn().Err(err).Msg("a file operation failed")
 	return framework.EIO
 }
+
+// changed is errno for the result of a change to a mount, which remembers a failure that is the host's fault.
+func (v *FS) changed(m *mount, err error) framework.Errno {
+	e := v.errno(err)
+	switch e {
+	case framework.ENOSPC, framework.EDQUOT, framework.EFBIG, framework.EIO:
+		if m.writeError.CompareAndSwap(0, int32(e)) {
+			v.log.Warn().Str("mount", m.path).Err(err).Msg("the host cannot store what the title writes")
+		}
+	}
+	return e
+}

@@ -46,7 +46,7 @@ func (f *File) Retain() *File {
 // Release drops a reference. The last one closes the file.
 func (f *File) Release() framework.Errno {
 	if f.references.Add(-1) == 0 && f.host != nil {
-		return f.fs.errno(f.host.Close())
+		return f.fs.changed(f.mount, f.host.Close())
 	}
 	return 0
 }
@@ -144,7 +144,7 @@ func (f *File) Write(data []byte) (int, framework.Errno) {
 	return n, e
 }
 
-// WriteAt writes at an offset. An error after some bytes is left for the next call to meet.
+// WriteAt writes all of data at an offset, or fails.
 func (f *File) WriteAt(data []byte, offset int64) (int, framework.Errno) {
 	if e := f.checkPositioned(f.Writable(), offset); e != 0 {
 		return 0, e
@@ -153,8 +153,8 @@ func (f *File) WriteAt(data []byte, offset int64) (int, framework.Errno) {
 		return f.device.write(data)
 	}
 	n, err := f.host.WriteAt(data, offset)
-	if n == 0 {
-		return 0, f.fs.errno(err)
+	if e := f.fs.changed(f.mount, err); e != 0 {
+		return 0, e
 	}
 	if f.Flags()&OpenSync != 0 {
 		return n, f.Sync()
@@ -223,7 +223,7 @@ func (f *File) Truncate(size int64) framework.Errno {
 	if f.host == nil || !f.Writable() || size < 0 {
 		return framework.EINVAL
 	}
-	return f.fs.errno(f.host.Truncate(size))
+	return f.fs.changed(f.mount, f.host.Truncate(size))
 }
 
 // Sync writes the file to the host's disk.
@@ -231,7 +231,7 @@ func (f *File) Sync() framework.Errno {
 	if f.host == nil || !f.mount.writable {
 		return 0
 	}
-	return f.fs.errno(f.host.Sync())
+	return f.fs.changed(f.mount, f.host.Sync())
 }
 
 // Chmod is FS.Chmod for an open file.

@@ -71,6 +71,8 @@ func (v *FS) CheckWritable(guest string) framework.Errno {
 	})
 }
 
+var dots = []string{".", ".."}
+
 // list returns a folder's entries in order of name, after "." and "..". It leaves out refused links.
 func (v *FS) list(n *node) []framework.FileInfo {
 	names := v.mountedIn(n.path)
@@ -85,7 +87,7 @@ func (v *FS) list(n *node) []framework.FileInfo {
 		}
 	}
 	slices.Sort(names)
-	names = append([]string{".", ".."}, slices.Compact(names)...)
+	names = slices.Concat(dots, slices.Compact(names))
 	var infos []framework.FileInfo
 	for _, name := range names {
 		if child, e := v.walk(path.Join(n.path, name), maxLinks); e == 0 && child.exists() {
@@ -97,7 +99,7 @@ func (v *FS) list(n *node) []framework.FileInfo {
 	return infos
 }
 
-func (v *FS) isEmpty(n *node) bool { return len(v.list(n)) <= len([]string{".", ".."}) }
+func (v *FS) isEmpty(n *node) bool { return len(v.list(n)) <= len(dots) }
 
 // Mkdir implements framework.Files.
 func (v *FS) Mkdir(guest string, mode framework.FileMode) framework.Errno {
@@ -109,7 +111,7 @@ func (v *FS) Mkdir(guest string, mode framework.FileMode) framework.Errno {
 		if e != 0 {
 			return e
 		}
-		return v.errno(root.Mkdir(n.top.path, hostMode(mode, ownerFolder)))
+		return v.changed(n.mount, root.Mkdir(n.top.path, hostMode(mode, ownerFolder)))
 	})
 }
 
@@ -207,7 +209,7 @@ func (v *FS) rename(source, target *node) framework.Errno {
 		clear(source.top.layer.spellings)
 	}
 	if err := root.Rename(source.top.path, target.top.path); err != nil {
-		return v.errno(err)
+		return v.changed(source.mount, err)
 	}
 	return v.errno(source.hide(root))
 }

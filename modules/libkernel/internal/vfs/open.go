@@ -99,5 +99,5 @@ func (v *FS) openRegular(n *node, flags framework.OpenFlags, mode framework.File
 		return nil, e
 	}
 	file, err := root.OpenFile(n.top.path, hostFlags, hostMode(mode, ownerFile))
-	return file, v.errno(err)
+	return file, v.changed(n.mount, err)
 }

@@ -12,11 +12,23 @@ import (
 
 // Limits from FreeBSD's sys/syslimits.h and sys/param.h.
 const (
-	// MaxPath counts the NUL.
-	MaxPath  = 1024
+	// maxPath counts the NUL.
+	maxPath  = 1024
 	maxName  = 255
 	maxLinks = 32
 )
+
+// LoadPath copies a path out of guest memory.
+func LoadPath(t *framework.Thread, path framework.CString) (string, framework.Errno) {
+	text, ok := t.Memory().CString(framework.Addr(path), maxPath)
+	switch {
+	case !ok:
+		return "", framework.EFAULT
+	case len(text) == maxPath:
+		return "", framework.ENAMETOOLONG
+	}
+	return string(text), 0
+}
 
 // node is what a path leads to, or would if it were created.
 type node struct {
@@ -67,7 +79,7 @@ func (v *FS) resolve(guest string) (*node, framework.Errno) {
 	switch {
 	case guest == "" || strings.ContainsRune(guest, 0):
 		return nil, framework.ENOENT
-	case len(guest) >= MaxPath:
+	case len(guest) >= maxPath:
 		return nil, framework.ENAMETOOLONG
 	case !path.IsAbs(guest):
 		guest = v.wd + "/" + guest
@@ -104,7 +116,7 @@ func (v *FS) walk(guest string, links int) (*node, framework.Errno) {
 			}
 			return v.walk(path.Join(target, rest), links-1)
 		}
-		n.synthetic = !n.exists() && len(v.mountedIn(n.path)) > 0
+		n.synthetic = n.visible().info == nil && len(v.mountedIn(n.path)) > 0
 	}
 	return n, 0
 }

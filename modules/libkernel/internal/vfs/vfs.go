@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -34,6 +35,8 @@ type mount struct {
 	writable bool
 	// top takes every write. under, if there is one, shows through where top has nothing.
 	top, under *layer
+	// writeError is the first framework.Errno by which the host cut a change short.
+	writeError atomic.Int32
 }
 
 func (m *mount) layers() []*layer {
@@ -130,6 +133,17 @@ func (v *FS) Unmount(guest string) framework.Errno {
 	}
 	v.mounts = slices.Delete(v.mounts, i, i+1)
 	return v.errno(m.close())
+}
+
+// WriteError implements framework.Mounts.
+func (v *FS) WriteError(guest string) framework.Errno {
+	v.names.Lock()
+	defer v.names.Unlock()
+	i := v.mountAt(path.Clean(guest))
+	if i < 0 {
+		return framework.EINVAL
+	}
+	return framework.Errno(v.mounts[i].writeError.Load())
 }
 
 // HostPath implements framework.Mounts.

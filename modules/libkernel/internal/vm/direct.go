@@ -15,21 +15,27 @@ func (m *module) enableAliasing(*framework.Thread) framework.KernelError { retur
 
 func (m *module) allocate(t *framework.Thread, start, end int64, size, align uint64, kind memoryType, out framework.Ptr[uint64]) sys.Result {
 	return m.locked(func() framework.Errno {
-		if start < 0 || end < 0 || size == 0 || size%page != 0 || !isAlignment(align) || kind < 0 || out == 0 {
-			return framework.EINVAL
+		if e := checkOutput(t, out); e != 0 {
+			return e
 		}
-		offset := out.At(t)
-		if offset == nil {
-			return framework.EFAULT
+		offset, e := m.allocateDirect(start, end, size, align, kind)
+		if e == 0 {
+			out.Store(t, offset)
 		}
-		found, ok := m.physical.take(span{uint64(start), uint64(end)}, size, align, extent{kind: kind})
-		if !ok {
-			m.log.Debug().Uint64("size", size).Msg("out of direct memory")
-			return framework.EAGAIN
-		}
-		*offset = found
-		return 0
+		return e
 	})
+}
+
+func (m *module) allocateDirect(start, end int64, size, align uint64, kind memoryType) (uint64, framework.Errno) {
+	if start < 0 || end < 0 || size == 0 || size%page != 0 || !isAlignment(align) || kind < 0 {
+		return 0, framework.EINVAL
+	}
+	offset, ok := m.physical.take(span{uint64(start), uint64(end)}, size, align, extent{kind: kind})
+	if !ok {
+		m.log.Debug().Uint64("size", size).Msg("out of direct memory")
+		return 0, framework.EAGAIN // not ENOMEM: shadPS4 checked this against a console
+	}
+	return offset, 0
 }
 
 func (m *module) allocateMain(t *framework.Thread, size, align uint64, kind memoryType, out framework.Ptr[uint64]) sys.Result {

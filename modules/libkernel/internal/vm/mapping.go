@@ -265,10 +265,11 @@ func (m *module) reserve(t *framework.Thread, at framework.Ptr[framework.Addr], 
 }
 
 func storeSize(t *framework.Thread, out framework.Ptr[uint64], size uint64) framework.Errno {
-	if out == 0 {
-		return framework.EINVAL
+	e := checkOutput(t, out)
+	if e == 0 {
+		out.Store(t, size)
 	}
-	return faultUnless(out.Store(t, size))
+	return e
 }
 
 func (m *module) availableFlexible(t *framework.Thread, out framework.Ptr[uint64]) sys.Result {

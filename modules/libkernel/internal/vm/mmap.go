@@ -162,13 +162,36 @@ func (m *module) writesReadOnlyFile(s span, prot memory.Prot) bool {
 func (m *module) msync(_ *framework.Thread, a framework.Addr, size uint64, flags int32) sys.Result {
 	const asynchronous, invalidate = 1, 2
 	return m.locked(func() framework.Errno {
-		s, ok := pagesOf(a, size)
-		switch {
-		case !ok || flags == asynchronous|invalidate:
+		s, e := m.mapped(a, size)
+		if flags == asynchronous|invalidate {
 			return framework.EINVAL
-		case !covered(m.regions(s), s):
-			return framework.ENOMEM
 		}
-		return m.writeBack(s)
+		return cmp.Or(e, m.writeBack(s))
 	})
+}
+
+// mapped returns the pages of a range, which must have no gaps.
+func (m *module) mapped(a framework.Addr, size uint64) (span, framework.Errno) {
+	s, ok := pagesOf(a, size)
+	switch {
+	case !ok:
+		return span{}, framework.EINVAL
+	case !covered(m.regions(s), s):
+		return span{}, framework.ENOMEM
+	}
+	return s, 0
+}
+
+func (m *module) mlock(_ *framework.Thread, a framework.Addr, size uint64) sys.Result {
+	_, e := m.mapped(a, size)
+	return sys.Status(e)
+}
+
+// madvise only checks its arguments: on FreeBSD no advice has to change what memory holds.
+func (m *module) madvise(_ *framework.Thread, a framework.Addr, size uint64, advice uint32) sys.Result {
+	const lastAdvice = 9 // MADV_CORE
+	if _, ok := pagesOf(a, size); !ok || advice > lastAdvice {
+		return sys.Status(framework.EINVAL)
+	}
+	return 0
 }

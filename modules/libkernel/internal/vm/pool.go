@@ -22,18 +22,17 @@ func poolReservation(a framework.Addr, size uint64, flags mapFlags, align uint64
 
 func (m *module) poolExpand(t *framework.Thread, start, end int64, size, align uint64, out framework.Ptr[uint64]) sys.Result {
 	return m.locked(func() framework.Errno {
-		if start < 0 || end <= start || size == 0 || (size|align)%poolBlock != 0 || !isAlignment(align) || out == 0 {
+		if start < 0 || end <= start || size == 0 || (size|align)%poolBlock != 0 || !isAlignment(align) {
 			return framework.EINVAL
 		}
-		offset := out.At(t)
-		if offset == nil {
-			return framework.EFAULT
+		if e := checkOutput(t, out); e != 0 {
+			return e
 		}
 		found, ok := m.physical.take(span{uint64(start), uint64(end)}, size, max(align, poolBlock), extent{pooled: true})
 		if !ok {
 			return framework.ENOMEM
 		}
-		*offset = found
+		out.Store(t, found)
 		m.pool.total += size
 		return 0
 	})
@@ -41,11 +40,11 @@ func (m *module) poolExpand(t *framework.Thread, start, end int64, size, align u
 
 func (m *module) poolReserve(t *framework.Thread, a framework.Addr, size, align uint64, flags mapFlags, out framework.Ptr[framework.Addr]) sys.Result {
 	return m.locked(func() framework.Errno {
-		if size%poolReserve != 0 || !isAlignment(align) || out == 0 {
+		if size%poolReserve != 0 || !isAlignment(align) {
 			return framework.EINVAL
 		}
-		if out.At(t) == nil {
-			return framework.EFAULT
+		if e := checkOutput(t, out); e != 0 {
+			return e
 		}
 		start, e := m.place(poolReservation(a, size, flags, max(align, poolReserve)))
 		if e == 0 {

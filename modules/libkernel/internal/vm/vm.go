@@ -23,6 +23,7 @@ func init() {
 	aperture := framework.Partial("the GPU does not treat an aperture's unmapped pages specially")
 	framework.Register("libkernel", construct, slices.Concat(
 		[]framework.Export[*module]{
+			framework.Provides(func(m *module) framework.DirectMemory { return service{m} }),
 			framework.Func0("getpagesize", (*module).pageSize, full),
 			framework.Func0("sceKernelGetDirectMemorySize", (*module).directSize, full),
 			framework.Func0("sceKernelEnableDmemAliasing", (*module).enableAliasing, full),
@@ -49,6 +50,8 @@ func init() {
 		sys.Call2("sceKernelMunmap munmap sceKernelReleaseFlexibleMemory", (*module).munmap, full),
 		sys.Call3("sceKernelMprotect mprotect", (*module).mprotect, full),
 		sys.Call4("sceKernelMtypeprotect", (*module).mtypeprotect, full),
+		sys.Call3("madvise", (*module).madvise, full),
+		sys.Call2("sceKernelMlock mlock munlock", (*module).mlock, framework.Partial("the host may still swap the pages out")),
 		sys.Call3("sceKernelBatchMap", (*module).batchMap, full),
 		sys.Call4("sceKernelBatchMap2", (*module).batchMap2, full),
 
@@ -173,6 +176,14 @@ func covered(regions []memory.Region, s span) bool {
 }
 
 func isAlignment(align uint64) bool { return align&(align-1) == 0 }
+
+// checkOutput vets an output that the title must give, before the call has any effect.
+func checkOutput[T any](t *framework.Thread, out framework.Ptr[T]) framework.Errno {
+	if out == 0 {
+		return framework.EINVAL
+	}
+	return faultUnless(out.At(t) != nil)
+}
 
 // storeIf writes an output that the title may leave out.
 func storeIf[T any](t *framework.Thread, out framework.Ptr[T], value T) bool {
