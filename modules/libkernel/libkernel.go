@@ -5,6 +5,7 @@ import (
 	"github.com/caliban-hle/caliban/framework"
 
 	// The parts.
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/aio"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/clock"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/equeue"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/eventflag"
