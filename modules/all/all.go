@@ -2,12 +2,14 @@
 package all
 
 import (
+	_ "github.com/caliban-hle/caliban/modules/ampr"
 	_ "github.com/caliban-hle/caliban/modules/audio"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
 	_ "github.com/caliban-hle/caliban/modules/keyboard"
 	_ "github.com/caliban-hle/caliban/modules/libc"
 	_ "github.com/caliban-hle/caliban/modules/libkernel"
 	_ "github.com/caliban-hle/caliban/modules/pad"
+	_ "github.com/caliban-hle/caliban/modules/savedata"
 	_ "github.com/caliban-hle/caliban/modules/sysmodule"
 	_ "github.com/caliban-hle/caliban/modules/systemservice"
 	_ "github.com/caliban-hle/caliban/modules/userservice"
