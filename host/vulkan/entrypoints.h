@@ -31,6 +31,11 @@ ENTRY(vkGetBufferMemoryRequirements)
 ENTRY(vkBindBufferMemory)
 ENTRY(vkGetBufferDeviceAddress)
 
+// Images and samplers
+ENTRY(vkCreateImageView)
+ENTRY(vkDestroyImageView)
+ENTRY(vkDestroySampler)
+
 // Pipelines and descriptors
 ENTRY(vkCreateShaderModule)
 ENTRY(vkDestroyShaderModule)
@@ -66,3 +71,6 @@ ENTRY(vkCreateFence)
 ENTRY(vkResetFences)
 ENTRY(vkWaitForFences)
 ENTRY(vkDestroyFence)
+
+// Rendering
+ENTRY(vkCmdEndRendering)

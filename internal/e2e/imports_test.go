@@ -18,7 +18,7 @@ var mayImport = map[string][]string{
 	"host":         {},
 	"configs":      {},
 	"guest":        {"framework/nid"},
-	"internal/gpu": {"shadercore"},
+	"internal/gpu": {"framework", "host", "shadercore"},
 	"modules/all":  {"modules"},
 	"modules/*":    {"framework", "host", "shadercore", "internal/gpu", "modules/internal"},
 }

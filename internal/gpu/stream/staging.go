@@ -1,0 +1,59 @@
+package stream
+
+import "github.com/caliban-hle/caliban/host/vulkan"
+
+// chunkBytes is the size of a staging buffer. A larger request gets a buffer of its own.
+const chunkBytes = 2 << 20
+
+// Span is a piece of a buffer.
+type Span struct {
+	Buffer       *vulkan.Buffer
+	Offset, Size uint64
+}
+
+// Address returns the span's device address.
+func (s Span) Address() uint64 { return uint64(s.Buffer.Address) + s.Offset }
+
+// Bytes returns the content of a span whose buffer is mapped.
+func (s Span) Bytes() []byte { return s.Buffer.Bytes[s.Offset:][:s.Size] }
+
+// staging is a batch's upload memory, which its next use starts again.
+type staging struct {
+	chunks []*vulkan.Buffer
+	chunk  int
+	used   uint64
+}
+
+func (m *staging) reset() { m.chunk, m.used = 0, 0 }
+
+func (m *staging) destroy() {
+	for _, chunk := range m.chunks {
+		chunk.Destroy()
+	}
+}
+
+// Stage returns memory for the CPU to write and the current batch to read, aligned to a power of
+// two. It never submits.
+func (s *Stream) Stage(size, align uint64) (Span, error) {
+	if size > chunkBytes {
+		buffer, err := s.device.NewBuffer(size, vulkan.UploadMemory)
+		if err == nil {
+			s.Discard(buffer)
+		}
+		return Span{buffer, 0, size}, err
+	}
+	m := &s.current.staging
+	at := (m.used + align - 1) &^ (align - 1)
+	if at+size > chunkBytes {
+		m.chunk, m.used, at = m.chunk+1, 0, 0
+	}
+	if m.chunk == len(m.chunks) {
+		chunk, err := s.device.NewBuffer(chunkBytes, vulkan.UploadMemory)
+		if err != nil {
+			return Span{}, err
+		}
+		m.chunks = append(m.chunks, chunk)
+	}
+	m.used = at + size
+	return Span{m.chunks[m.chunk], at, size}, nil
+}
