@@ -19,6 +19,8 @@ const (
 	ImageBase memory.Addr = 0x8_0000_0000
 	// ownBase is where the addresses end that titles map at will.
 	ownBase = ImageBase - 1<<32
+	// lowestAddress bounds the trampolines of generated code, which have to lie among the title's own mappings.
+	lowestAddress memory.Addr = 1 << 32
 
 	// hot is how many traps earn an instruction in generated code its jump. Rewriting is kept for
 	// such code, because a title may read back or move what it generated.
@@ -117,7 +119,7 @@ func (l *Lowerer) jumpFor(in *instruction) []byte {
 		highest = lowest + span - 1
 	}
 	from := int64(in.addr) + jumpSize
-	at := l.place(in.trampoline(), memory.Addr(max(from+lowest, int64(ownBase))), memory.Addr(from+highest))
+	at := l.place(in.trampoline(), memory.Addr(max(from+lowest, int64(lowestAddress))), memory.Addr(from+highest))
 	if at == 0 {
 		return nil
 	}

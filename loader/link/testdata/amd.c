@@ -1,5 +1,6 @@
 // AMD's own instructions. The hashes of "abc" are FIPS 180's; the fields are worked from AMD's manual.
 #include "check.h"
+#include <cpuid.h>
 #include <immintrin.h>
 void *mmap(void *, size_t, int, int, int, long);
 
@@ -128,6 +129,9 @@ static void generated_code(void) {
     memcpy(generated, "\x66\x0f\x79\xc1\x66\x0f\x79\xc1\xc3", 9); // extrq xmm0, xmm1, twice
     for (int i = 0; i < 4; i++) RETURNS(scePthreadCreate(&threads[i], 0, hammer, 0, "hammer"), 0);
     for (int i = 0; i < 4; i++) RETURNS(scePthreadJoin(threads[i], 0), 0);
+    u32 a, b, c, d;
+    __cpuid(0x80000001, a, b, c, d);
+    CHECK(*(u8 *)generated, c & bit_SSE4a ? 0x66 : 0xe9);
 }
 
 extern const u8 probe[] __attribute__((visibility("hidden")));
