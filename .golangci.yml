@@ -6,6 +6,8 @@ linters:
     - misspell
     - unconvert
   settings:
+    misspell:
+      ignore-rules: [rela] # ELF's DT_RELA
     govet:
       # Guest memory lies outside Go's heap, so its addresses become pointers by design.
       disable: [unsafeptr]

@@ -89,7 +89,7 @@ func TestEveryFormatGivesTheSameImage(t *testing.T) {
 				t.Errorf("%+v: %s has imports %v and constructors %v", format, f.Name, f.Imports, f.InitArray)
 			}
 			all += fmt.Sprintln(f.Name, f.Entry, f.Init, f.TLS, f.Param, f.NeededFiles, f.NeededModules,
-				f.Imports, f.Exports, f.Protections(), image)
+				f.Imports, f.Exports, f.Protections(), string(image))
 		}
 		if first == "" {
 			first = all
