@@ -4,6 +4,7 @@ package all
 import (
 	_ "github.com/caliban-hle/caliban/modules/ampr"
 	_ "github.com/caliban-hle/caliban/modules/audio"
+	_ "github.com/caliban-hle/caliban/modules/fiber"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
 	_ "github.com/caliban-hle/caliban/modules/keyboard"
 	_ "github.com/caliban-hle/caliban/modules/libc"
@@ -12,6 +13,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/savedata"
 	_ "github.com/caliban-hle/caliban/modules/sysmodule"
 	_ "github.com/caliban-hle/caliban/modules/systemservice"
+	_ "github.com/caliban-hle/caliban/modules/ult"
 	_ "github.com/caliban-hle/caliban/modules/userservice"
 	_ "github.com/caliban-hle/caliban/modules/videoout"
 )
