@@ -196,7 +196,7 @@ func TestEachCompletionIsDelivered(t *testing.T) {
 
 func TestMapping(t *testing.T) {
 	r := newRig(t)
-	first, auto, direct, result, id := r.zero(), r.zero(), r.zero(), r.Alloc(8), r.zero()
+	first, auto, direct, result, id := r.zero(), r.zero(), r.zero(), r.Alloc(4), r.zero()
 	r.Call(amm+"GetVirtualAddressRanges", first, nil, nil, nil)
 	r.call(0, amm+"GiveDirectMemory", 0, 1<<30, 2*page, 0, 1, auto)
 	r.call(0, amm+"GiveDirectMemory", 0, 1<<30, page, 0, 0, direct)

@@ -16,21 +16,26 @@ const ammQueue queue = -1
 
 type submitID uint32
 
-// result tells the title of the first command that failed.
-type result struct {
-	Error  framework.KernelError
-	Offset uint32
+// outcome is where a title wants a buffer's result. Either field may be left out.
+type outcome struct {
+	code   framework.Ptr[framework.KernelError]
+	offset framework.Ptr[uint32]
+}
+
+// set gives the error and the offset of the first command that failed.
+func (o outcome) set(v *memory.View, e framework.Errno, offset uint32) bool {
+	return (o.offset == 0 || memory.Store(v, o.offset.Addr(), offset)) && (o.code == 0 || memory.Store(v, o.code.Addr(), e.Kernel()))
 }
 
 // submit copies the commands, so the title may reuse their memory.
-func (m *module) submit(t *framework.Thread, q queue, base framework.Addr, size uint32, outcome framework.Ptr[result], out framework.Ptr[submitID]) framework.Errno {
+func (m *module) submit(t *framework.Thread, q queue, base framework.Addr, size uint32, result outcome, out framework.Ptr[submitID]) framework.Errno {
 	if base == 0 || size > maxBufferSize {
 		return framework.EINVAL
 	}
 	commands, ok := t.Memory().Readable(base, uint64(size))
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !ok || !storeIf(t, outcome, result{}) || !storeIf(t, out, m.issued+1) {
+	if !ok || !result.set(t.Memory(), 0, 0) || !storeIf(t, out, m.issued+1) {
 		return framework.EFAULT
 	}
 	m.issued++
@@ -41,7 +46,7 @@ func (m *module) submit(t *framework.Thread, q queue, base framework.Addr, size 
 		if before != nil {
 			<-before
 		}
-		m.run(commands, func(r result) { memory.Store(&m.space.View, outcome.Addr(), r) })
+		m.run(commands, result)
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		delete(m.pending, id)
@@ -70,12 +75,16 @@ func (m *module) submitAprWithID(t *framework.Thread, p bufferPtr, priority uint
 	return m.submitAprWithResult(t, p, priority, 0, out)
 }
 
-func (m *module) submitAprWithResult(t *framework.Thread, p bufferPtr, priority uint32, outcome framework.Ptr[result], out framework.Ptr[submitID]) int32 {
+func (m *module) submitAprWithResult(t *framework.Thread, p bufferPtr, priority uint32, pair framework.Addr, out framework.Ptr[submitID]) int32 {
 	b, ok := p.Load(t)
 	if !ok && p != 0 {
 		return posix(t, framework.EFAULT)
 	}
-	return posix(t, m.submit(t, queue(priority), b.Base, b.Offset, outcome, out))
+	var result outcome
+	if pair != 0 {
+		result = outcome{framework.Ptr[framework.KernelError](pair), framework.Ptr[uint32](pair + 4)}
+	}
+	return posix(t, m.submit(t, queue(priority), b.Base, b.Offset, result, out))
 }
 
 func (m *module) waitApr(t *framework.Thread, id submitID) int32 { return posix(t, m.wait(t, id)) }
@@ -88,8 +97,9 @@ func (m *module) submitAmmWithID(t *framework.Thread, base framework.Addr, size,
 	return m.submitAmmWithResult(t, base, size, 0, 0, out)
 }
 
-func (m *module) submitAmmWithResult(t *framework.Thread, base framework.Addr, size, _ uint32, outcome framework.Ptr[result], out framework.Ptr[submitID]) framework.KernelError {
-	return m.submit(t, ammQueue, base, size, outcome, out).Kernel()
+// submitAmmWithResult gives no offset: prosper found a title whose result and id are adjacent 32-bit words.
+func (m *module) submitAmmWithResult(t *framework.Thread, base framework.Addr, size, _ uint32, code framework.Ptr[framework.KernelError], out framework.Ptr[submitID]) framework.KernelError {
+	return m.submit(t, ammQueue, base, size, outcome{code: code}, out).Kernel()
 }
 
 func (m *module) waitAmm(t *framework.Thread, id submitID) framework.KernelError {

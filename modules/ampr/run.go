@@ -42,7 +42,7 @@ func (m *module) ended() bool {
 }
 
 // run reports the first failure at once and then goes on, so that the title still gets the completion that it waits for.
-func (m *module) run(commands []byte, fail func(result)) {
+func (m *module) run(commands []byte, result outcome) {
 	var r reader
 	defer m.closeFile(&r)
 	failed := false
@@ -55,7 +55,7 @@ func (m *module) run(commands []byte, fail func(result)) {
 		if e != 0 && !failed {
 			failed = true
 			m.log.Warn().Int("offset", at).Str("file", m.catalog.path(r.file)).Stringer("error", e).Msg("a command failed")
-			fail(result{e.Kernel(), uint32(at)})
+			result.set(&m.space.View, e, uint32(at))
 		}
 		if !known {
 			return
