@@ -70,28 +70,37 @@ func (s *saver) kill() {
 	}
 }
 
-// Each run is killed after one of the ten steps of a cycle, and a random time later, so that kills land within the calls too.
+// A cycle has ten steps. Each run is killed during one of them, after a random part of the time that
+// the step last took. The two steps that commit get most of the kills.
 func TestAKillLeavesTheOldSaveOrTheNew(t *testing.T) {
+	const commit, unmount = 4, 9
 	title, player := guesttest.Build(t, "testdata/saver.c"), e2e.NewUser(t)
+	steps := []int{0, 1, 2, 3, commit, 10, 5, 6, 7, 8} // the first five kills may come before there is any save
+	for range 20 {
+		steps = append(steps, commit, unmount)
+	}
 	random := rand.New(rand.NewPCG(7, 7))
+	var took [11]time.Duration
 	last, unreported := 0, 0
-	for round := range 100 {
+	for round, step := range steps {
 		s := startSaver(t, player.Command("run", title, "--headless"))
 		if s.found != last && s.found != last+1 {
 			t.Fatalf("round %d found save %d, after %d was committed", round, s.found, last)
 		}
 		unreported += s.found - last
-		for range round % 11 {
+		for i := range step {
+			began := time.Now()
 			s.next()
+			took[i] = time.Since(began)
 		}
-		time.Sleep(time.Duration(random.IntN(1 << random.IntN(23))))
+		time.Sleep(time.Duration(random.Float64() * float64(took[step])))
 		s.kill()
 		last = s.saved
 	}
-	if last < 50 {
+	if last < 20 {
 		t.Errorf("only %d saves were made", last)
 	}
-	t.Logf("%d saves; %d kills fell between a commit's rename and its return", last, unreported)
+	t.Logf("%d kills and %d saves; %d kills fell between a commit's rename and its return", len(steps), last, unreported)
 }
 
 func TestTwoRunsDoNotShareASave(t *testing.T) {
