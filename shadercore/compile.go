@@ -49,6 +49,8 @@ func prepare(req *Request, target abi.Target, lanes passes.Lanes, observe observ
 		return nil, nil, err
 	}
 	p := &passes.Program{Builder: result.Builder, Lanes: lanes, Pixels: req.Stage == abi.Pixel}
+	// Holding more than two lanes in an invocation makes a module much larger.
+	p.WidenSyncs = req.Stage == abi.Compute && req.WaveSize > 2*target.SubgroupSize
 	if observe == nil {
 		return result, p, p.Run(nil)
 	}

@@ -14,7 +14,7 @@ const (
 	If                 // if block Arg took its first edge
 	IfNot              // if it took its second
 	IfFlag             // if flag Arg is raised
-	Else
+	Else               // of the If or IfNot on block Arg
 	EndIf
 	Do
 	While // repeat from the matching Do if flag Arg is raised
@@ -272,7 +272,7 @@ func (b *builder) guard(t task) {
 		b.addLater(EndIf)
 		if other != None {
 			b.push(task{do: (*builder).open, node: other, depth: body.depth})
-			b.addLater(Else)
+			b.push(task{do: (*builder).addStep, step: Step{Else, n.from}})
 		}
 	default:
 		b.flagOf[t.node] = 0

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/caliban-hle/caliban/shadercore/internal/flow"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
@@ -18,7 +19,10 @@ func (p *Program) separateLanes() {
 	}
 	if p.Lanes == Apart {
 		if p.Obstacle = p.crossLaneUse(); p.Obstacle == "" {
-			p.Obstacle = newDivergence(p).escapingScalar()
+			d := newDivergence(p)
+			if p.Obstacle = d.escapingScalar(); p.Obstacle == "" {
+				p.Obstacle = d.widenSyncs()
+			}
 		}
 		if p.Obstacle != "" {
 			return
@@ -39,7 +43,7 @@ func (p *Program) crossLaneUse() string {
 				vote[v] = true
 				continue
 			}
-			if in.Op.IsCrossLane() || in.Op == ir.WaveSync {
+			if in.Op.IsCrossLane() || in.Op == ir.WaveSync && !p.WidenSyncs {
 				return fmt.Sprintf("v%d is a %v", v, in.Op)
 			}
 			for _, a := range p.Args(in) {
@@ -114,24 +118,14 @@ func (d *divergence) sweep() (changed bool) {
 	scopes := []span{{0, int32(len(steps))}}
 	for i, s := range steps {
 		at, inner := int32(i), scopes[len(scopes)-1]
-		splits := false
-		switch s.Kind {
-		case flow.If, flow.IfNot:
-			splits = d.branchSplits(s.Arg)
-		case flow.Else:
-			splits = inner.end == at
-		case flow.IfFlag:
-			splits = d.splits[s.Arg]
-		case flow.Do:
-			splits = d.splits[steps[d.ends[i]].Arg]
-		case flow.Block:
+		if s.Kind == flow.Block {
 			d.within[s.Arg] = inner
 			changed = d.markFlags(s.Arg) || changed
 		}
 		if inner.end == at {
 			scopes = scopes[:len(scopes)-1]
 		}
-		if splits {
+		if d.scopeSplits(at) {
 			scopes = append(scopes, span{at, d.ends[i]})
 		}
 	}
@@ -190,4 +184,85 @@ func (d *divergence) escapingScalar() string {
 // joins reports whether lanes could bring v along an edge while others take another way to its end.
 func (d *divergence) joins(from, to int32, v ir.Value) bool {
 	return d.At(v).Op != ir.Undef && !d.within[from].holds(d.stepOf[to])
+}
+
+// widenSyncs turns each WaveSync into a barrier for the whole group. Every lane
+// has to get there, so lanes no longer skip the ifs around it, but sit through them.
+func (d *divergence) widenSyncs() (obstacle string) {
+	var syncs []ir.Value
+	var opened []int32
+	steps, holdsSync, lastLoop := d.Layout.Steps, make([]bool, len(d.Layout.Steps)), int32(-1)
+	var forced []flow.Step
+	for i, s := range steps {
+		if last := len(opened) - 1; last >= 0 && d.ends[opened[last]] == int32(i) {
+			start := opened[last]
+			if opened = opened[:last]; holdsSync[start] && d.scopeSplits(start) {
+				if !d.skipsWhenOff(steps[start]) || s.Kind != flow.EndIf || lastLoop > start {
+					return "the lanes of a wave share memory in divergent code"
+				}
+				forced = append(forced, steps[start])
+			}
+			if last > 0 && holdsSync[start] {
+				holdsSync[opened[last-1]] = true
+			}
+		}
+		if s.Kind == flow.Do {
+			lastLoop = int32(i)
+		}
+		if d.ends[i] != 0 {
+			opened = append(opened, int32(i))
+		}
+		for v := d.firstIn(s); v != 0; v = d.At(v).Next {
+			if d.At(v).Op != ir.WaveSync {
+				continue
+			}
+			if syncs = append(syncs, v); len(opened) > 0 {
+				holdsSync[opened[len(opened)-1]] = true
+			}
+		}
+	}
+	if len(syncs) > 0 && slices.ContainsFunc(d.Insts, func(in ir.Inst) bool { return in.Op == ir.Input && ir.InputKind(in.Imm) == ir.WaveID }) {
+		return "the waves of a group may take different branches"
+	}
+	for _, v := range syncs {
+		d.At(v).Op = ir.Barrier
+	}
+	for _, s := range forced {
+		d.Blocks[s.Arg].Cond = d.Truth(s.Kind == flow.If)
+	}
+	return ""
+}
+
+func (d *divergence) firstIn(s flow.Step) ir.Value {
+	if s.Kind != flow.Block {
+		return 0
+	}
+	return d.Blocks[s.Arg].First
+}
+
+// skipsWhenOff reports whether a step is an if that runs when any lane is on.
+func (d *divergence) skipsWhenOff(s flow.Step) bool {
+	if s.Kind != flow.If && s.Kind != flow.IfNot {
+		return false
+	}
+	cond := d.At(d.Blocks[s.Arg].Cond)
+	if s.Kind == flow.IfNot && cond.Op == ir.Not {
+		cond = d.At(cond.Args[0])
+	} else if s.Kind == flow.IfNot {
+		return false
+	}
+	return cond.Op == ir.Any && cond.Args[0] == cond.Args[1]
+}
+
+// scopeSplits reports whether lanes can disagree on entering the scope that a step opens, or on repeating it.
+func (d *divergence) scopeSplits(at int32) bool {
+	switch s := d.Layout.Steps[at]; s.Kind {
+	case flow.If, flow.IfNot, flow.Else:
+		return d.branchSplits(s.Arg)
+	case flow.IfFlag:
+		return d.splits[s.Arg]
+	case flow.Do:
+		return d.splits[d.Layout.Steps[d.ends[at]].Arg]
+	}
+	return false
 }

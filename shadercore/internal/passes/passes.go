@@ -27,7 +27,9 @@ type Program struct {
 	*ir.Builder
 	Lanes  Lanes
 	Pixels bool // it is a pixel program
-	Layout *flow.Layout
+	// WidenSyncs prefers a barrier for the whole group to keeping waves together.
+	WidenSyncs bool
+	Layout     *flow.Layout
 	// LaneLocal is set once branches follow a lane and not the wave.
 	LaneLocal bool
 	// Obstacle says why Apart did not lead to LaneLocal.

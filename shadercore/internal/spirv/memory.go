@@ -339,6 +339,11 @@ func (e *emitter) atomic(c cell, a ir.Access, x, y id) id {
 	swap := func(old, next id) id {
 		return e.op(opAtomicCompareExchange, c.typ, c.pointer, scope, relaxed, relaxed, next, old)
 	}
+	if a.Space == ir.Private {
+		old := e.load(c.typ, c.pointer)
+		e.store(c.pointer, ir.Update(u, a.Atomic, old, x, y))
+		return old
+	}
 	if op := hostAtomics[a.Atomic]; c.shift == 0 && op != 0 {
 		return e.op(op, c.typ, c.pointer, scope, relaxed, x)
 	} else if c.shift == 0 && a.Atomic == ir.AtomicCompareSwap {

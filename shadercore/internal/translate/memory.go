@@ -99,6 +99,9 @@ func (t *translator) store(p place, offset uint32, size uint8, x value) {
 
 func (t *translator) atomic(p place, op ir.AtomicOp, x, y value) value {
 	typ := t.At(x).Type
+	if typ == ir.B64 && p(0, 8).space == ir.Private {
+		return t.privateAtomic(p, op, x, y)
+	}
 	return t.memoryOp(ir.Atomic, typ, p, 0, ir.Access{Size: uint8(typ.Bits() / 8), Atomic: op}, x, y)
 }
 
@@ -302,4 +305,25 @@ func (t *translator) fetch(at, inRange value) bool {
 		t.setDword(dst, i, t.Extract(tuple, i))
 	}
 	return true
+}
+
+// privateAtomic updates two dwords that no other lane can see.
+func (t *translator) privateAtomic(p place, op ir.AtomicOp, x, y value) value {
+	old := t.Pack(t.load(p, 0, 4), t.load(p, 4, 4))
+	next := ir.Update(wideArithmetic{t}, op, old, x, y)
+	t.store(p, 0, 4, t.Lo(next))
+	t.store(p, 4, 4, t.Hi(next))
+	return old
+}
+
+// wideArithmetic builds an atomic operation's arithmetic on B64s.
+type wideArithmetic struct{ t *translator }
+
+func (w wideArithmetic) Integer(x uint64) value { return w.t.Const(ir.B64, x) }
+
+func (w wideArithmetic) Apply(op ir.Op, x, y, z value) value {
+	if op == ir.Eq || op == ir.LtU || op == ir.FEq {
+		return w.t.Test(op, x, y)
+	}
+	return w.t.Op(op, ir.B64, x, y, z)
 }

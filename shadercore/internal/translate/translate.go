@@ -98,7 +98,8 @@ func Program(state *abi.State, target abi.Target, memory abi.Memory, userData []
 		t.Restart()
 	}
 	t.finishBuffers()
-	const denormalMode = 16 // in RSRC1
+	t.Blocks[ir.ExitBlock].First, t.Blocks[ir.ExitBlock].Last = 0, 0 // left by the searches
+	const denormalMode = 16                                          // in RSRC1
 	if t.code.changesMode || state.Rsrc1>>denormalMode&3 != 0 {
 		t.Denormals = ir.KeepDenormals
 	}
