@@ -231,7 +231,7 @@ func TestBadArguments(t *testing.T) {
 		"run":                               "needs a TITLE",
 		"run HELLO extra":                   "after --",
 		"rnu HELLO":                         "Did you mean this? run",
-		"config sohw":                       `did you mean "show"?`,
+		"config shwo":                       `did you mean "show"?`,
 		"run HELLO --headles":               "did you mean --headless?",
 		"run HELLO --timeout soon":          "--timeout",
 		"run HELLO --log-level wran":        `did you mean "warn"?`,
