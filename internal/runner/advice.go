@@ -66,5 +66,8 @@ func (p *Plan) advice(cause error, calls []process.CallCount) []string {
 	if _, ok := errors.AsType[*MissingImport](cause); ok {
 		lines = append(lines, "--set missing=stub does the same for every missing import. `caliban module new --help` shows how to write one.")
 	}
+	if stop, ok := errors.AsType[*process.Stop](cause); ok && stop.Crash && stop.Export.Library != "" {
+		lines = append(lines, "That only hides the crash: its cause is more likely an earlier call.")
+	}
 	return lines
 }
