@@ -23,10 +23,10 @@ type Space struct {
 // Between returns the space between two profiles' settings.
 func Between(good, bad []profile.Setting) Space {
 	byKey := map[string]Change{}
-	for _, s := range wholeOverrides(good) {
+	for _, s := range wholes(good) {
 		byKey[s.Key.String()] = Change{Key: s.Key, Good: s.String()}
 	}
-	for _, s := range wholeOverrides(bad) {
+	for _, s := range wholes(bad) {
 		byKey[s.Key.String()] = Change{s.Key, byKey[s.Key.String()].Good, s.String()}
 	}
 	var space Space
@@ -46,15 +46,23 @@ func Between(good, bad []profile.Setting) Space {
 	return space
 }
 
-// wholeOverrides makes each export's override one setting, since one replaces another whole.
-func wholeOverrides(settings []profile.Setting) []profile.Setting {
-	settings = slices.Clone(settings)
-	for i, s := range settings {
-		if len(s.Key) == 5 && s.Key[0] == "modules" && s.Key[2] == "exports" {
-			settings[i].Key, settings[i].Value = s.Key[:4], map[string]any{s.Key[4]: s.Value}
+// wholes makes one setting of each export's override and of each patch, since their parts mean nothing alone.
+func wholes(settings []profile.Setting) []profile.Setting {
+	var out []profile.Setting
+	for _, s := range settings {
+		last := len(s.Key) - 1
+		isOverride := len(s.Key) == 5 && s.Key[0] == "modules" && s.Key[2] == "exports"
+		isPatch := len(s.Key) == 3 && s.Key[0] == "patches"
+		switch {
+		case !isOverride && !isPatch:
+			out = append(out, s)
+		case len(out) > 0 && slices.Equal(out[len(out)-1].Key, s.Key[:last]): // settings are sorted by key
+			out[len(out)-1].Value.(map[string]any)[s.Key[last]] = s.Value
+		default:
+			out = append(out, profile.Setting{Key: s.Key[:last], Value: map[string]any{s.Key[last]: s.Value}})
 		}
 	}
-	return settings
+	return out
 }
 
 // Sets returns the good profile with some changes applied, as arguments for --set.

@@ -43,11 +43,13 @@ func TestBetween(t *testing.T) {
 		setting(int64(1), "modules", "libc", "exports", "puts", "return"),
 		setting("plugin", "modules", "libFoo", "mode"),
 		setting("/foo", "modules", "libFoo", "plugin"),
+		setting("90", "patches", "skip", "new"),
+		setting("cc", "patches", "skip", "old"),
 	})
-	if len(space.Changes) != 2 {
+	if len(space.Changes) != 3 {
 		t.Fatalf("changes: %v", space.Changes)
 	}
-	want := []string{`missing="stop"`, `modules.libFoo.plugin="/foo"`, `modules.libc.exports.puts={ return = 1 }`}
+	want := []string{`missing="stop"`, `modules.libFoo.plugin="/foo"`, `modules.libc.exports.puts={ return = 1 }`, `patches.skip={ new = "90", old = "cc" }`}
 	if got := space.Sets(space.Changes[1:]); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
