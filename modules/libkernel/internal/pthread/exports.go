@@ -56,13 +56,16 @@ func newModule(h framework.Host) (*module, error) {
 
 // Numbers that the leaves use too.
 const (
-	lastMarker     = C.LAST_MARKER
-	semaphoreMagic = C.SEMAPHORE_MAGIC
-	onceDone       = C.ONCE_DONE
-	mutexRecursive = C.MUTEX_RECURSIVE
-	contested      = C.CONTESTED
-	rwWriter       = C.RW_WRITER
-	rwWriterWaits  = C.RW_WRITER_WAITS
+	lastMarker      = C.LAST_MARKER
+	semaphoreMagic  = C.SEMAPHORE_MAGIC
+	onceDone        = C.ONCE_DONE
+	mutexErrorCheck = C.MUTEX_ERROR_CHECK
+	mutexRecursive  = C.MUTEX_RECURSIVE
+	spareBlocks     = C.SPARE_BLOCKS
+	firstKind       = C.KIND_MUTEX
+	contested       = C.CONTESTED
+	rwWriter        = C.RW_WRITER
+	rwWriterWaits   = C.RW_WRITER_WAITS
 )
 
 // This does not compile unless both languages give the per-thread state one size.
@@ -171,8 +174,8 @@ var attributeRows = []rows{
 
 // The scePthread initialisers take a name as well, which only a debugger would show.
 var lockRows = []rows{
-	abi.Func2("pthread_mutex_init scePthreadMutexInit", (*module).initMutex, full),
-	abi.Func1("pthread_mutex_destroy scePthreadMutexDestroy pthread_spin_destroy", (*module).destroyMutex, full),
+	abi.Func2("pthread_mutex_init scePthreadMutexInit", (*module).initMutex, full).FastPath(C.pthread_leaf_mutex_init),
+	abi.Func1("pthread_mutex_destroy scePthreadMutexDestroy pthread_spin_destroy", (*module).destroyMutex, full).FastPath(C.pthread_leaf_mutex_destroy),
 	abi.Func1("pthread_mutex_lock scePthreadMutexLock pthread_spin_lock", untimed((*module).lockMutex), full).FastPath(C.pthread_leaf_mutex_lock),
 	abi.Func1("pthread_mutex_trylock scePthreadMutexTrylock pthread_spin_trylock", (*module).tryMutex, full).FastPath(C.pthread_leaf_mutex_trylock),
 	abi.Func1("pthread_mutex_unlock scePthreadMutexUnlock pthread_spin_unlock", (*module).unlockMutex, full).FastPath(C.pthread_leaf_mutex_unlock),

@@ -42,6 +42,26 @@ int pthread_leaf_once(uint32_t *state, void *routine) {
     return LOAD(*state) == ONCE_DONE ? 0 : LEAF_SLOW(pthread_leaf_once)(state, routine);
 }
 
+int pthread_leaf_mutex_init(struct block **slot, struct block **attr) {
+    bool usable = !attr || (IS_OBJECT(*attr) && (*attr)->kind == KIND_MUTEX_ATTR);
+    if (!usable || LOCAL->spare_count == 0) return LEAF_SLOW(pthread_leaf_mutex_init)(slot, attr);
+    struct block *b = LOCAL->spare[--LOCAL->spare_count];
+    b->mutex = (struct mutex){.type = attr ? (*attr)->mutex_attr.type : MUTEX_ERROR_CHECK};
+    b->kind = KIND_MUTEX;
+    *slot = b;
+    return 0;
+}
+
+int pthread_leaf_mutex_destroy(struct block **slot) {
+    struct block *b = *slot;
+    if (!IS_OBJECT(b) || b->kind != KIND_MUTEX || LOAD(b->mutex.word) || !LOCAL->self || LOCAL->spare_count == SPARE_BLOCKS)
+        return LEAF_SLOW(pthread_leaf_mutex_destroy)(slot);
+    b->kind = 0;
+    *slot = (struct block *)LAST_MARKER;
+    LOCAL->spare[LOCAL->spare_count++] = b;
+    return 0;
+}
+
 static inline bool owns(struct mutex *m) { return (LOAD(m->word) & ~CONTESTED) == (uint32_t)LEAF_THREAD_ID; }
 
 static inline bool try_mutex(struct mutex *m) {

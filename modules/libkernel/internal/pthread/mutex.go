@@ -11,11 +11,10 @@ import (
 
 type mutexType int32
 
-// The types, with mutexRecursive as 2.
+// The types after mutexErrorCheck and mutexRecursive.
 const (
-	mutexErrorCheck mutexType = 1
-	mutexNormal     mutexType = 3
-	mutexAdaptive   mutexType = 4
+	mutexNormal   mutexType = 3
+	mutexAdaptive mutexType = 4
 )
 
 type mutex struct {
@@ -50,7 +49,7 @@ func (m *module) openMutex(t *framework.Thread, s slot[mutex]) *mutex {
 
 // initMutex takes an attribute that was never initialised for the default, as a console does.
 func (m *module) initMutex(t *framework.Thread, s slot[mutex], attr slot[mutexAttr]) framework.Errno {
-	typ := mutexErrorCheck
+	typ := mutexType(mutexErrorCheck)
 	if a := attr.open(t); a != nil {
 		typ = a.Type
 	}

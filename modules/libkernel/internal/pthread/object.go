@@ -13,12 +13,12 @@ import (
 type kind uint32
 
 const (
-	kindMutex kind = 0xca11b000 + iota
+	kindMutex kind = firstKind + iota
+	kindMutexAttr
 	kindCond
 	kindRWLock
 	kindBarrier
 	kindThreadAttr
-	kindMutexAttr
 	kindCondAttr
 	kindRWLockAttr
 	kindBarrierAttr
@@ -31,9 +31,6 @@ type block struct {
 	body [60]byte
 	kind kind
 }
-
-// spareBlocks is how many blocks a thread keeps for reuse. Titles make and destroy mutexes all the time.
-const spareBlocks = 64
 
 // slot is the address of a pointer to a T.
 type slot[T object] framework.Ptr[uint64]
@@ -60,9 +57,9 @@ func (s slot[T]) open(t *framework.Thread) *T {
 // allocate returns a zeroed object.
 func allocate[T object](m *module, t *framework.Thread) *T {
 	var b *block
-	if self := m.self(t); len(self.spare) > 0 {
-		last := len(self.spare) - 1
-		b, self.spare = self.spare[last], self.spare[:last]
+	if local := m.self(t).local; local.spareCount > 0 {
+		local.spareCount--
+		b = framework.Ptr[block](local.spare[local.spareCount]).At(t)
 	} else {
 		address, err := m.host.Alloc(uint64(unsafe.Sizeof(*b)))
 		if err != nil {
@@ -78,8 +75,9 @@ func allocate[T object](m *module, t *framework.Thread) *T {
 func release[T object](m *module, t *framework.Thread, o *T) {
 	b := (*block)(unsafe.Pointer(o))
 	b.kind = 0
-	if self := m.self(t); len(self.spare) < spareBlocks {
-		self.spare = append(self.spare, b)
+	if local := m.self(t).local; local.spareCount < spareBlocks {
+		local.spare[local.spareCount] = addressOf(b)
+		local.spareCount++
 	} else {
 		m.host.Free(addressOf(b))
 	}

@@ -27,7 +27,10 @@ const identitySize = 1024
 type localState struct {
 	self      threadHandle
 	readLocks uint64
-	keys      [abi.MaxKeys]struct{ value, generation uint64 }
+	// spare holds blocks for reuse, since titles make and destroy mutexes all the time.
+	spareCount uint64
+	spare      [spareBlocks]framework.Addr
+	keys       [abi.MaxKeys]struct{ value, generation uint64 }
 }
 
 // nameSize includes the NUL.
@@ -40,7 +43,6 @@ type thread struct {
 
 	// Only the thread itself uses these.
 	local    *localState
-	spare    []*block
 	cleanups []cleanup
 	result   uint64
 	exiting  bool
@@ -176,10 +178,10 @@ func (m *module) tidy(th *thread) {
 // finish is the last that a thread does. After it, a joiner may free the stack.
 func (m *module) finish(th *thread) {
 	m.tidy(th)
-	for _, b := range th.spare {
-		m.host.Free(addressOf(b))
+	for _, spare := range th.local.spare[:th.local.spareCount] {
+		m.host.Free(spare)
 	}
-	th.spare = nil
+	th.local.spareCount = 0
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	th.joiners.Lock()
