@@ -41,6 +41,8 @@ const calibration = 20 * time.Millisecond
 type module struct {
 	start sample
 	rate  func() uint64
+	// location is the host's zone, which stands in for the console's setting.
+	location *time.Location
 }
 
 // sample is the counter and the monotonic clock at one moment.
@@ -62,7 +64,7 @@ func takeSample() (best sample) {
 }
 
 func newModule(framework.Host) (*module, error) {
-	m := &module{start: takeSample()}
+	m := &module{start: takeSample(), location: time.Local}
 	m.rate = sync.OnceValue(m.measureRate)
 	settings := &C.clock_settings
 	settings.start_ticks, settings.start_nanoseconds = C.uint64_t(m.start.ticks), C.int64_t(m.start.time)

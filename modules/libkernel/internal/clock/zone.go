@@ -8,7 +8,7 @@ import (
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
-// timezone is struct timezone. The host's zone stands in for the console's setting.
+// timezone is struct timezone.
 type timezone struct{ MinutesWest, DaylightSaving int32 }
 
 // conversion is what sceKernelConvertUtcToLocaltime reports. Offsets are seconds east, as AnyPS5 quotes from a console.
@@ -17,8 +17,8 @@ type conversion struct {
 	Standard, Daylight int32
 }
 
-func conversionAt(utc int64) conversion {
-	at := time.Unix(utc, 0)
+func (m *module) conversionAt(utc int64) conversion {
+	at := time.Unix(utc, 0).In(m.location)
 	_, offset := at.Zone()
 	standard := offset
 	if at.IsDST() {
@@ -38,20 +38,20 @@ func (c conversion) timezone() timezone {
 	return zone
 }
 
-func (*module) zone(t *framework.Thread, out framework.Ptr[timezone]) framework.Errno {
-	return abi.Store(t, out, conversionAt(time.Now().Unix()).timezone())
+func (m *module) zone(t *framework.Thread, out framework.Ptr[timezone]) framework.Errno {
+	return abi.Store(t, out, m.conversionAt(time.Now().Unix()).timezone())
 }
 
-func (*module) toLocal(t *framework.Thread, utc int64, local framework.Ptr[int64], details framework.Ptr[conversion], daylight framework.Ptr[int32]) framework.Errno {
-	c := conversionAt(utc)
+func (m *module) toLocal(t *framework.Thread, utc int64, local framework.Ptr[int64], details framework.Ptr[conversion], daylight framework.Ptr[int32]) framework.Errno {
+	c := m.conversionAt(utc)
 	return cmp.Or(abi.StoreOptional(t, local, utc+c.offset()), abi.StoreOptional(t, details, c), abi.StoreOptional(t, daylight, c.Daylight))
 }
 
-func (*module) toUTC(t *framework.Thread, local, _ int64, utc framework.Ptr[int64], zone framework.Ptr[timezone], daylight framework.Ptr[int32]) framework.Errno {
+func (m *module) toUTC(t *framework.Thread, local, _ int64, utc framework.Ptr[int64], zone framework.Ptr[timezone], daylight framework.Ptr[int32]) framework.Errno {
 	if zone == 0 {
 		return framework.EINVAL
 	}
 	// The offset depends on the answer, so a first guess finds the right side of a change.
-	c := conversionAt(local - conversionAt(local).offset())
+	c := m.conversionAt(local - m.conversionAt(local).offset())
 	return cmp.Or(abi.StoreOptional(t, utc, local-c.offset()), abi.Store(t, zone, c.timezone()), abi.StoreOptional(t, daylight, c.Daylight))
 }

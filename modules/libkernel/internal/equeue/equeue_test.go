@@ -107,8 +107,8 @@ func TestService(t *testing.T) {
 func TestAccessors(t *testing.T) {
 	m := mt.New(t, "libkernel")
 	e := mt.In(m, event{1, -2, 0x4000, 3, 4, 5})
-	for name, want := range map[string]int64{"Id": 1, "Filter": -2, "Fflags": 3, "Data": 4, "UserData": 5, "Error": 4} {
-		if got := m.Call("sceKernelGetEvent"+name, e).Int64(); got != want {
+	for name, want := range map[string]int32{"Id": 1, "Filter": -2, "Fflags": 3, "Data": 4, "UserData": 5, "Error": 4} {
+		if got := m.Call("sceKernelGetEvent"+name, e).Int32(); got != want {
 			t.Errorf("%s is %d, want %d", name, got, want)
 		}
 	}

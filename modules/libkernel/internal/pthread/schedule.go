@@ -22,8 +22,8 @@ const (
 
 var policies = []policy{policyFIFO, policyRoundRobin}
 
-func priorityLimit(limit int32) func(*module, *framework.Thread, policy) int32 {
-	return func(_ *module, t *framework.Thread, p policy) int32 {
+func priorityLimit(limit int64) func(*module, *framework.Thread, policy) int64 {
+	return func(_ *module, t *framework.Thread, p policy) int64 {
 		if !slices.Contains(policies, p) {
 			t.SetErrno(framework.EINVAL)
 			return -1
