@@ -10,6 +10,7 @@ type Stages uint32
 const (
 	VertexStage   Stages = C.VK_SHADER_STAGE_VERTEX_BIT
 	FragmentStage Stages = C.VK_SHADER_STAGE_FRAGMENT_BIT
+	GeometryStage Stages = C.VK_SHADER_STAGE_GEOMETRY_BIT
 	ComputeStage  Stages = C.VK_SHADER_STAGE_COMPUTE_BIT
 )
 
@@ -35,8 +36,9 @@ type Binding struct {
 
 // SetLayout is the shape of a descriptor set.
 type SetLayout struct {
-	device *Device
-	handle C.VkDescriptorSetLayout
+	device   *Device
+	handle   C.VkDescriptorSetLayout
+	template C.VkDescriptorUpdateTemplate
 }
 
 // NewSetLayout creates a descriptor set layout.
@@ -61,11 +63,18 @@ func (d *Device) NewSetLayout(bindings ...Binding) (*SetLayout, error) {
 	if err := check("vkCreateDescriptorSetLayout", C.vkCreateDescriptorSetLayout(d.handle, &info, nil, &l.handle)); err != nil {
 		return nil, err
 	}
+	if err := l.createTemplate(bindings); err != nil {
+		l.Destroy()
+		return nil, err
+	}
 	return l, nil
 }
 
 // Destroy frees the layout.
-func (l *SetLayout) Destroy() { C.vkDestroyDescriptorSetLayout(l.device.handle, l.handle, nil) }
+func (l *SetLayout) Destroy() {
+	C.vkDestroyDescriptorUpdateTemplate(l.device.handle, l.template, nil)
+	C.vkDestroyDescriptorSetLayout(l.device.handle, l.handle, nil)
+}
 
 // DescriptorPool hands out descriptor sets, which are freed together.
 type DescriptorPool struct {

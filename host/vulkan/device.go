@@ -32,6 +32,8 @@ type Device struct {
 	handle     C.VkDevice
 	extensions []string
 
+	pipelineCache C.VkPipelineCache
+
 	queueLock sync.Mutex
 	queue     C.VkQueue
 }
@@ -139,6 +141,7 @@ func (d *Device) ValidationErrors() error { return d.instance.log.take() }
 // which include objects that were never destroyed.
 func (d *Device) Close() error {
 	err := d.WaitIdle()
+	C.vkDestroyPipelineCache(d.handle, d.pipelineCache, nil)
 	C.vkDestroyDevice(d.handle, nil)
 	d.instance.destroy()
 	return errors.Join(err, d.ValidationErrors())

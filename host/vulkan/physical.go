@@ -58,6 +58,7 @@ type Features struct {
 	Barycentrics, PixelInterlock      bool
 	// HostImport means that ImportBuffer can be tried.
 	HostImport bool
+	Graphics   GraphicsFeatures
 }
 
 // Limits are a device's sizes and alignments.
@@ -76,6 +77,12 @@ type Limits struct {
 
 // usefulExtensions are enabled wherever the device has them.
 var usefulExtensions = []string{
+	C.VK_EXT_CONSERVATIVE_RASTERIZATION_EXTENSION_NAME,
+	C.VK_EXT_DEPTH_CLIP_CONTROL_EXTENSION_NAME,
+	C.VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
+	C.VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME,
+	C.VK_EXT_PRIMITIVE_TOPOLOGY_LIST_RESTART_EXTENSION_NAME,
+	C.VK_EXT_PROVOKING_VERTEX_EXTENSION_NAME,
 	C.VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
 	C.VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
 	C.VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME,
@@ -165,7 +172,9 @@ func (d *physicalDevice) queryFeatures(p *pins) *C.VkPhysicalDeviceFeatures2 {
 	if d.offers(C.VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME) {
 		chain(p, &all.pNext, interlock)
 	}
+	graphics := d.chainGraphicsFeatures(p, all)
 	C.vkGetPhysicalDeviceFeatures2(d.handle, all)
+	d.Features.Graphics = graphics()
 
 	// These cost speed, and nothing needs them.
 	all.features.robustBufferAccess, v13.robustImageAccess = 0, 0

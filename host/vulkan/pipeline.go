@@ -85,7 +85,7 @@ func (d *Device) NewComputePipeline(layout *PipelineLayout, spirv []uint32, subg
 		layout: layout.handle,
 	}
 	pipeline := &Pipeline{device: d, layout: layout, bindPoint: C.VK_PIPELINE_BIND_POINT_COMPUTE}
-	if err := check("vkCreateComputePipelines", C.vkCreateComputePipelines(d.handle, nil, 1, &info, nil, &pipeline.handle)); err != nil {
+	if err := check("vkCreateComputePipelines", C.vkCreateComputePipelines(d.handle, d.pipelineCache, 1, &info, nil, &pipeline.handle)); err != nil {
 		return nil, err
 	}
 	return pipeline, nil
