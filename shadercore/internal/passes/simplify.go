@@ -1,6 +1,8 @@
 package passes
 
 import (
+	"slices"
+
 	"github.com/caliban-hle/caliban/shadercore/internal/flow"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 )
@@ -51,8 +53,14 @@ func (p *Program) resolve(v ir.Value) ir.Value {
 // current returns the best name for v at this step.
 func (s *simplifier) current(v ir.Value) ir.Value {
 	v = s.resolve(v)
-	if int(v) < len(s.facts) && s.facts[v].until > s.step {
-		return s.Truth(s.facts[v].truth)
+	if int(v) >= len(s.facts) {
+		return v
+	}
+	if f := s.facts[v]; f.until > s.step {
+		return s.Truth(f.truth)
+	}
+	if in := s.At(v); in.Op == ir.Not && int(in.Args[0]) < len(s.facts) && s.facts[in.Args[0]].until > s.step {
+		return s.Truth(!s.facts[in.Args[0]].truth)
 	}
 	return v
 }
@@ -104,6 +112,13 @@ func (s *simplifier) value(b int32, v ir.Value) ir.Value {
 		}
 		in.Op, in.Args[2] = ir.Any, 0
 	}
+	if in.Op == ir.Any && s.alwaysHasLanes(args[1]) {
+		if mask := s.At(args[0]); args[0] == args[1] {
+			return s.Truth(true)
+		} else if mask.Op == ir.And && s.followsExec(args[0], args[1]) {
+			return mask.Args[1-slices.Index(mask.Args[:2], args[1])]
+		}
+	}
 	if in.Op.IsCrossLane() && in.Op != ir.Ballot && (s.LaneLocal || !s.Is(args[0], ir.Varying)) {
 		return args[0]
 	}
@@ -114,6 +129,12 @@ func (s *simplifier) value(b int32, v ir.Value) ir.Value {
 	better := s.Simplify(&rewritten)
 	*s.At(v) = rewritten
 	return better
+}
+
+// alwaysHasLanes reports whether EXEC is still that of a new wave.
+func (s *simplifier) alwaysHasLanes(exec ir.Value) bool {
+	in := s.At(exec)
+	return in.Op == ir.Input && ir.InputKind(in.Imm) == ir.LaneExists
 }
 
 func (s *simplifier) phi(b int32, v ir.Value) ir.Value {

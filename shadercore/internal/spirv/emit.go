@@ -2,6 +2,8 @@ package spirv
 
 import (
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/flow"
@@ -53,11 +55,17 @@ type emitter struct {
 
 // Emit returns the module for a program.
 func Emit(p *passes.Program, c Config) ([]uint32, error) {
-	e := &emitter{module: newModule(c.Target.Version, 4*len(p.Insts)), Config: c, Program: p, values: make([]value, len(p.Insts))}
+	e := &emitter{module: newModule(c.Target.Version), Config: c, Program: p, values: make([]value, len(p.Insts))}
 	e.shapeWaves()
 	if e.lanes*len(p.Insts) > 4*maxBound {
 		return nil, errTooLarge
 	}
+	buffer := codeBuffers.Get().(*section)
+	defer func() {
+		*buffer = e.code[:0]
+		codeBuffers.Put(buffer)
+	}()
+	e.code = slices.Grow(*buffer, 5*e.lanes*len(p.Insts))
 	e.declareMemory()
 	e.function(e.main, e.void, nil, func([]id) id {
 		e.beginStage()
@@ -73,6 +81,9 @@ func Emit(p *passes.Program, c Config) ([]uint32, error) {
 	}
 	return e.words(e.executionModel()), e.err
 }
+
+// codeBuffers holds the largest of the emitter's temporary arrays.
+var codeBuffers = sync.Pool{New: func() any { return new(section) }}
 
 var errTooLarge = errors.New("the program is too large for a SPIR-V module")
 

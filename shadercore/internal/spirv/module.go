@@ -48,8 +48,8 @@ type module struct {
 	void, boolean, u32, u64, f32, f64 id
 }
 
-func newModule(version abi.Version, size int) module {
-	m := module{version: version, bound: 1, types: map[[8]uint32]id{}, constants: map[[2]uint64]id{}, code: make(section, 0, size)}
+func newModule(version abi.Version) module {
+	m := module{version: version, bound: 1, types: map[[8]uint32]id{}, constants: map[[2]uint64]id{}}
 	m.glsl, m.main = m.fresh(), m.fresh()
 	m.require(capShader, capInt64, capPhysicalStorageBuffer)
 	if version < abi.SPIRV15 {

@@ -76,7 +76,8 @@ func (g *graph) block(f *frame, pc uint64) int32 {
 
 // buildGraph follows the program from its entry, with the jump targets that are known so far.
 func (t *translator) buildGraph() (*graph, error) {
-	g := &graph{index: map[site]int32{}}
+	blocks := t.code.count / 8
+	g := &graph{index: make(map[site]int32, blocks), nodes: make([]node, 0, blocks), succs: make(flow.Graph, 0, blocks)}
 	g.add(node{})
 	g.add(node{})
 	first := g.block(nil, t.state.Address)

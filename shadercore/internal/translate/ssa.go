@@ -83,12 +83,12 @@ func (s *writeSet) addInstruction(in *isa.Inst) {
 
 type ssaBuilder struct {
 	*translator
-	g      *graph
-	nest   *flow.Nest
-	blocks []blockState
-	writes []writeSet // by loop
-	spare  [][]value
-	args   []value
+	g            *graph
+	nest         *flow.Nest
+	blocks       []blockState
+	writes       []writeSet // by loop
+	spare        [][]value
+	args, common []value
 }
 
 func (t *translator) translateGraph(g *graph) {
@@ -97,6 +97,7 @@ func (t *translator) translateGraph(g *graph) {
 		return
 	}
 	s.survey()
+	t.Blocks = slices.Grow(t.Blocks, len(g.nodes))
 	t.scalarsStale, t.releasing, t.searches = false, false, t.searches[:0]
 	t.layOutRegisters()
 	t.enter()
@@ -110,6 +111,7 @@ func (t *translator) translateGraph(g *graph) {
 		case b.regs != nil:
 			t.Block = b.block
 			copy(t.regs, b.regs)
+			s.spare = append(s.spare, b.regs)
 		case len(b.arrivals) > 0:
 			s.join(b.arrivals)
 		default:
@@ -163,13 +165,18 @@ func (s *ssaBuilder) leave(n int32) {
 		case s.nest.IsBackEdge(n, to):
 			s.feed(&s.blocks[to], arrival{s.Block, slot, s.regs})
 		default:
-			var regs []value
-			if last := len(s.spare) - 1; last >= 0 {
-				regs, s.spare = s.spare[last], s.spare[:last]
-			}
-			s.blocks[to].arrivals = append(s.blocks[to].arrivals, arrival{s.Block, slot, append(regs[:0], s.regs...)})
+			s.blocks[to].arrivals = append(s.blocks[to].arrivals, arrival{s.Block, slot, s.copyOf(s.regs)})
 		}
 	}
+}
+
+// copyOf copies a register file into one that is no longer needed, if there is one.
+func (s *ssaBuilder) copyOf(regs []value) []value {
+	var room []value
+	if last := len(s.spare) - 1; last >= 0 {
+		room, s.spare = s.spare[last], s.spare[:last]
+	}
+	return append(room[:0], regs...)
 }
 
 // carried returns a register's value on an edge, working out a view that is not there.
@@ -239,7 +246,7 @@ func (s *ssaBuilder) enterLoop(loop int32) {
 	for _, entry := range entries {
 		for _, a := range entry.arrivals {
 			if common == nil {
-				common = slices.Clone(a.regs)
+				common = append(s.common[:0], a.regs...)
 			}
 			for slot, v := range a.regs {
 				if v != common[slot] {
@@ -251,10 +258,11 @@ func (s *ssaBuilder) enterLoop(loop int32) {
 	if common == nil {
 		return
 	}
+	s.common = common
 	s.markWritten(common, &s.writes[loop])
 	for _, entry := range entries {
 		s.Block = s.NewBlock()
-		entry.block, entry.regs = s.Block, slices.Clone(common)
+		entry.block, entry.regs = s.Block, s.copyOf(common)
 		s.args = append(s.args[:0], make([]value, entry.edges)...)
 		for slot, v := range common {
 			if v == differs {

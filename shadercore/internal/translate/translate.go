@@ -75,7 +75,7 @@ func Program(state *abi.State, target abi.Target, memory abi.Memory, userData []
 	if err := t.code.explore(state.Address); err != nil {
 		return nil, err
 	}
-	t.Builder = ir.NewBuilder(ir.NewFunc(9*t.code.count + 64))
+	t.Builder = ir.NewBuilder(ir.NewFunc(5*t.code.count + 64))
 	t.Plan = plan.NewBuilder(t.Func, memory, userData)
 	t.configure()
 	for round := 1; ; round++ {
