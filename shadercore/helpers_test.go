@@ -68,7 +68,7 @@ func checked(req *Request, target abi.Target) (*Shader, error) {
 // The oldest SPIR-V with no optional feature that can be done without, and the newest with them all.
 var targets = map[string]abi.Target{
 	"vulkan1.1": {Version: abi.SPIRV13, SubgroupSize: 8, Barycentrics: true},
-	"vulkan1.3": {Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, PreserveSpecials: true, FlushDenormals32: true},
+	"vulkan1.3": {Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true},
 }
 
 // valid compiles a program for both targets, has spirv-val check the modules, and returns one of them.

@@ -89,13 +89,16 @@ func Run(req *Request, d *Dispatch) error {
 	if req.Stage != abi.Compute {
 		return errors.New("the CPU back end runs only compute programs")
 	}
-	result, _, err := prepare(req, abi.Target{}, passes.Together, nil)
+	result, _, err := prepare(req, abi.Target{OrderWaves: true}, passes.Together, nil)
 	if err != nil {
 		return err
 	}
 	m := cpu.Machine{
 		Func: result.Func, State: &req.State, Static: result.Plan.Peek, SharedBytes: result.SharedBytes, Denormals: result.Denormals,
 		Groups: d.Groups, Threads: d.Threads, Memory: d.Memory, GDS: d.GDS, MaxSteps: d.MaxSteps,
+	}
+	for axis := 0; !req.Compute.ThreadLimit && axis < len(m.Threads); axis++ {
+		m.Threads[axis] = d.Groups[axis] * req.Compute.GroupSize[axis]
 	}
 	if m.GDS == nil {
 		m.GDS = make([]byte, abi.GDSBytes)

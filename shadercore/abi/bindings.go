@@ -46,6 +46,8 @@ type Info struct {
 	PageTable, PageTableWrites bool
 	// GDS is set if the module uses the system buffer's GDS.
 	GDS bool
+	// Ordered is set if waves wait for their turn; see Target.OrderWaves.
+	Ordered bool
 	// LaneLocal is set if each invocation runs one lane on its own, with real branches.
 	LaneLocal bool
 	// Subgroups is set if the module relies on Target.SubgroupSize.
@@ -122,7 +124,8 @@ type Bindings struct {
 	// Images and Samplers hold the descriptors (T# and S#).
 	Images   [][8]uint32
 	Samplers [][4]uint32
-	// Threads is the size of a dispatch with ComputeState.ThreadLimit. Set it before Bind.
+	// Threads is the size of a dispatch in lanes, for ComputeState.ThreadLimit and
+	// for numbering the waves of a dispatch with more than one row. Set it before Bind.
 	Threads [3]uint32
 	// Work is Bind's working memory.
 	Work []uint64

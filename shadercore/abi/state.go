@@ -149,6 +149,12 @@ type Target struct {
 	// NarrowStores is storageBuffer8BitAccess and storageBuffer16BitAccess.
 	// Without it a byte or short store takes two atomics.
 	NarrowStores bool
+	// OrderWaves makes waves wait for their turn at ds_ordered_count; without it
+	// they go in any order. A driver that sets it must, for a module with
+	// Info.Ordered, set Bindings.Threads and zero SystemOrder before each dispatch.
+	// On a device whose groups cannot wait for each other, such as lavapipe, it
+	// must also dispatch them one at a time.
+	OrderWaves bool
 	// Barycentrics is fragmentShaderBarycentric, which programs that read raw
 	// vertex attributes or barycentrics need.
 	Barycentrics bool

@@ -8,9 +8,10 @@ import (
 // The system buffer is SystemBytes of device memory, zeroed once and shared by
 // all modules. These are byte offsets in it.
 const (
-	SystemZeros = 0    // stays zero: loads that are out of range read it
-	SystemFault = 256  // the fault record; see ReadFault
-	SystemOrder = 512  // wave order for ds_ordered_count
+	SystemZeros = 0   // stays zero: loads that are out of range read it
+	SystemFault = 256 // the fault record; see ReadFault
+	SystemOrder = 512 // OrderWords dwords: whose turn it is at ds_ordered_count
+	OrderWords  = 4
 	SystemGDS   = 4096 // the global data share
 	GDSBytes    = 64 << 10
 	SystemBytes = SystemGDS + GDSBytes

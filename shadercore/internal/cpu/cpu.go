@@ -34,6 +34,7 @@ type Machine struct {
 	steps     int64
 	fault     *abi.Fault
 	incoming  []uint64
+	turns     [abi.OrderWords]uint64
 }
 
 type wave struct {
@@ -158,8 +159,6 @@ func (w *wave) input(kind ir.InputKind, axis, lane uint32) uint32 {
 	switch kind {
 	case ir.GroupID:
 		return w.group[axis]
-	case ir.GroupCount:
-		return w.Groups[axis]
 	case ir.ThreadLimit:
 		return w.Threads[axis]
 	case ir.WaveID:
@@ -176,10 +175,13 @@ func (w *wave) input(kind ir.InputKind, axis, lane uint32) uint32 {
 	return 0
 }
 
-// run goes on until a barrier, the end of the program or the end of a time slice.
+// run goes on until a barrier, a wait for its turn, the end of the program or the end of a time slice.
 func (w *wave) run() {
 	for blocks := 0; blocks < timeSlice && !w.waits && !w.done; {
 		w.steps++
+		if in := w.At(w.next); in.Op == ir.AwaitTurn && w.turns[in.Imm] < w.get(in.Args[0], 0) {
+			return
+		}
 		if v := w.next; v != 0 {
 			w.next = w.At(v).Next
 			w.execute(v)
@@ -229,6 +231,8 @@ func (w *wave) execute(v ir.Value) {
 		out[0] = min(w.ballot(in.Args[0]), 1)
 	case ir.ReadFirst:
 		out[0] = w.get(in.Args[0], bits.TrailingZeros64(w.ballot(in.Args[1]))%64)
+	case ir.PassTurn:
+		w.turns[in.Imm] = w.get(in.Args[0], 0) + 1
 	case ir.Barrier:
 		w.waits = true
 	default:

@@ -158,7 +158,6 @@ const (
 	GroupID InputKind = iota
 	WaveID
 	ThreadLimit
-	GroupCount
 	LaneID
 	LaneExists
 	LocalIndex

@@ -104,6 +104,10 @@ const (
 	Export // value, predicate; Imm is an OutputKind
 	Fault  // address, predicate; Imm is an abi.FaultKind, and Aux a site
 
+	// AwaitTurn waits until queue Imm has got to the wave whose order is its operand, and PassTurn moves it on.
+	AwaitTurn
+	PassTurn
+
 	Barrier  // among the group's waves
 	WaveSync // makes each lane's writes visible to the others of the wave
 	Fence    // orders this lane's device memory accesses
@@ -163,6 +167,7 @@ var opTable = [numOps]struct {
 	GlobalPtr: {"globalptr", 2, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
 	Load: {"load", 1, 0}, Store: {"store", 2, effect}, Atomic: {"atomic", 3, effect}, Image: {"image", variadic, 0},
 	Interp: {"interp", 0, 0}, Export: {"export", 2, effect}, Fault: {"fault", 2, effect},
+	AwaitTurn: {"awaitturn", 1, effect}, PassTurn: {"passturn", 1, effect},
 	Barrier: {"barrier", 0, effect}, WaveSync: {"wavesync", 0, effect}, Fence: {"fence", 0, effect},
 }
 

@@ -119,6 +119,11 @@ func (s *simplifier) value(b int32, v ir.Value) ir.Value {
 			return mask.Args[1-slices.Index(mask.Args[:2], args[1])]
 		}
 	}
+	if in.Op == ir.ReadFirst { // the active lanes may agree where the others do not
+		if merge := s.At(args[0]); merge.Op == ir.Merge && s.Implies(args[1], merge.Args[0]) && !s.Is(merge.Args[1], ir.Varying) {
+			return merge.Args[1]
+		}
+	}
 	if in.Op.IsCrossLane() && in.Op != ir.Ballot && (s.LaneLocal || !s.Is(args[0], ir.Varying)) {
 		return args[0]
 	}

@@ -96,6 +96,7 @@ const (
 	opBitCount                   opcode = 205
 	opControlBarrier             opcode = 224
 	opMemoryBarrier              opcode = 225
+	opAtomicLoad                 opcode = 227
 	opAtomicExchange             opcode = 229
 	opAtomicCompareExchange      opcode = 230
 	opAtomicIAdd                 opcode = 234
@@ -232,7 +233,6 @@ const (
 	builtinSampleMask                = 20
 	builtinFragDepth                 = 22
 	builtinHelperInvocation          = 23
-	builtinNumWorkgroups             = 24
 	builtinWorkgroupID               = 26
 	builtinLocalInvocationIndex      = 29
 	builtinSubgroupID                = 40

@@ -140,8 +140,6 @@ func (e *emitter) input(kind ir.InputKind, component uint32, k int) id {
 	switch kind {
 	case ir.GroupID:
 		return e.builtin(builtinWorkgroupID, e.u32, 3, component)
-	case ir.GroupCount:
-		return e.builtin(builtinNumWorkgroups, e.u32, 3, component)
 	case ir.WaveID:
 		return e.waveID()
 	case ir.ThreadLimit:

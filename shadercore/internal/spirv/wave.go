@@ -123,6 +123,8 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 			return e.fromPlace(e.bits(x, int(uint32(lane)/e.span)%e.lanes), e.u(uint32(lane)))
 		}
 		return e.readLane(x, e.bits(y, 0))
+	case ir.AwaitTurn, ir.PassTurn:
+		e.takeTurn(in)
 	case ir.Barrier:
 		e.barrier(scopeWorkgroup)
 	case ir.WaveSync:
@@ -224,4 +226,24 @@ func (e *emitter) shuffle(in *ir.Inst, results []id) {
 		results[k] = e.load(e.u32, cell(e.bits(in.Args[1], k)))
 	}
 	e.barrier(scopeSubgroup)
+}
+
+// maxSpins ends a wait for a wave that never takes its turn, before the device is lost.
+const maxSpins = 1 << 22
+
+func (e *emitter) takeTurn(in *ir.Inst) {
+	queue := e.device(e.u32, e.offset(e.nowhere(), e.u(abi.SystemOrder+4*in.Imm)))
+	order, scope := e.bits(in.Args[0], 0), e.u(scopeDevice)
+	if in.Op == ir.PassTurn {
+		e.op(opAtomicUMax, e.u32, queue, scope, e.u(semanticsAcquireRelease|semanticsBuffer), e.word(opIAdd, order, 1))
+		return
+	}
+	spins := e.local(e.u32)
+	e.store(spins, e.u(0))
+	l := e.beginLoop()
+	count := e.word(opIAdd, e.load(e.u32, spins), 1)
+	e.store(spins, count)
+	early := e.test(opULessThan, e.op(opAtomicLoad, e.u32, queue, scope, e.u(0)), order)
+	e.endLoop(l, e.test(opLogicalAnd, early, e.test(opULessThan, count, e.u(maxSpins))))
+	e.code.add(opMemoryBarrier, scope, e.u(semanticsAcquireRelease|semanticsBuffer))
 }

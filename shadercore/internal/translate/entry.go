@@ -125,7 +125,9 @@ func (t *translator) enterCompute(next int) (exec value) {
 func (t *translator) waveOrder() value {
 	group := t.Input(ir.GroupID, 2)
 	for axis := 1; axis >= 0; axis-- {
-		group = t.Add(t.Mul(group, t.Input(ir.GroupCount, axis)), t.Input(ir.GroupID, axis))
+		size := t.state.Compute.GroupSize[axis]
+		count := t.Bin(ir.DivU, t.Add(t.Input(ir.ThreadLimit, axis), t.U(size-1)), t.U(size))
+		group = t.Add(t.Mul(group, count), t.Input(ir.GroupID, axis))
 	}
 	return t.Add(t.Mul(group, t.U(t.wavesInGroup())), t.waveID())
 }

@@ -61,7 +61,6 @@ func init() {
 	refuse("ds_condxchg32_rtn_b64 image_gather4h", "AMD does not document it fully")
 	refuse("v_trig_preop_f64", "the table of 2/pi is not built in")
 	refuse("image_{load,load_mip,store,store_mip}_pck image_load{,_mip}_pck_sgn", "unconverted texels need a second view of the image")
-	refuse("image_bvh{,64}_intersect_ray", "ray tracing is not supported")
 
 	define(`s_nop s_endpgm s_endpgm_ordered_ps_done s_branch s_wakeup s_sleep s_setprio s_icache_inv s_{inc,dec}perflevel
 		s_ttracedata{,_imm} s_inst_prefetch s_clause s_wait_idle s_version s_waitcnt{,_depctr,_vmcnt,_expcnt,_lgkmcnt}
@@ -75,6 +74,7 @@ func init() {
 	defineLanes()
 	defineMemory()
 	defineGraphics()
+	define("image_bvh{,64}_intersect_ray", (*translator).intersectRay)
 
 	for op := range isa.Ops() { // the rest follow from the opcode table
 		m := &meanings[op]

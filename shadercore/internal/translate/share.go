@@ -94,16 +94,26 @@ func (t *translator) count(op ir.AtomicOp) {
 	t.write(t.in.Dst, t.fromFirstActive(t.atomic(p, op, lanes, lanes)))
 }
 
-// orderedCount adds to, or swaps, the counter at offset0. Waves take their turns in any order.
+// orderedCount adds to, or swaps, the counter at offset0, when the earlier waves have released theirs.
 func (t *translator) orderedCount() {
-	const swap = 1 << 4
-	op := ir.AtomicAdd
-	if t.in.Offset1()&swap != 0 {
+	const release, swap = 1, 1 << 4
+	op, control := ir.AtomicAdd, t.in.Offset1()
+	if control&swap != 0 {
 		op = ir.AtomicSwap
 	}
-	if t.in.Offset1()>>6 != 0 {
+	if control>>6 != 0 {
 		t.fail("only one counter at a time is supported")
+	}
+	turn := ir.Inst{Op: ir.AwaitTurn, Imm: t.releases % abi.OrderWords}
+	ordered := t.target.OrderWaves && t.state.Stage == abi.Compute
+	if ordered {
+		t.Info.Ordered, turn.Args[0] = true, t.waveOrder()
+		t.Emit(turn)
 	}
 	x := t.read(t.in.Addr())
 	t.write(t.in.Dst, t.fromFirstActive(t.atomic(t.gds(t.U(t.in.Offset0()&^3), t.firstActive(), 4), op, x, x)))
+	if turn.Op = ir.PassTurn; ordered && control&release != 0 {
+		t.Emit(turn)
+		t.releases++
+	}
 }

@@ -98,7 +98,7 @@ func (t *translator) translateGraph(g *graph) {
 	}
 	s.survey()
 	t.Blocks = slices.Grow(t.Blocks, len(g.nodes))
-	t.scalarsStale, t.releasing, t.searches = false, false, t.searches[:0]
+	t.scalarsStale, t.releasing, t.releases, t.searches = false, false, 0, t.searches[:0]
 	t.layOutRegisters()
 	t.enter()
 	s.leave(ir.EntryBlock)

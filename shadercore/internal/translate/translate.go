@@ -61,8 +61,9 @@ type translator struct {
 
 	traceBudget, traceNesting int
 
-	scalarsStale bool // scalar loads may now see the program's own writes
-	releasing    bool // the program has waited for its stores
+	releases     uint32 // by ds_ordered_count so far; the waves queue anew after each
+	scalarsStale bool   // scalar loads may now see the program's own writes
+	releasing    bool   // the program has waited for its stores
 }
 
 // Program translates the program that state describes. Without userData, descriptors are guessed.
