@@ -60,9 +60,9 @@ func (c *carrier) enter(t *framework.Thread, p framework.Ptr[fiber], f *fiber, a
 // suspend saves the current fiber, unless it has no stack of its own: that kind starts afresh each time.
 // The caller must then leave the fiber's stack before it calls release.
 func (c *carrier) suspend(t *framework.Thread, out framework.Ptr[uint64]) *fiber {
-	f := c.current.At(t)
-	if f == nil {
-		t.BadAccess("use the running fiber at", c.current.Addr())
+	f, err := open(t, c.current)
+	if err != 0 {
+		t.Crash("the running fiber at %v has been overwritten", c.current.Addr())
 	}
 	if f.Context != 0 {
 		state := suspended{*t.Continuation(), out}
