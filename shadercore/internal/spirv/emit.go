@@ -69,6 +69,7 @@ func Emit(p *passes.Program, c Config) ([]uint32, error) {
 	e.declareMemory()
 	e.function(e.main, e.void, nil, func([]id) id {
 		e.beginStage()
+		e.declareCells()
 		e.forExistingWave(e.body)
 		e.reportFault()
 		e.endStage()

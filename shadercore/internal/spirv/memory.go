@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
@@ -20,7 +21,9 @@ type helper struct {
 type cells struct {
 	variable, typ id
 	class         uint32
+	used          bool
 	size, bytes   uint32 // of a cell, and of all
+	count         uint32 // of cells, with the spare one
 }
 
 type memory struct {
@@ -46,9 +49,34 @@ func (e *emitter) declareMemory() {
 
 	e.spaces[ir.Shared] = cells{class: classWorkgroup, typ: e.u32, size: 4, bytes: e.SharedBytes}
 	e.spaces[ir.Private] = cells{class: classPrivate, typ: e.u32, size: 4, bytes: (e.State.ScratchBytes + 3) &^ 3}
-	for i := range e.Insts { // SPIR-V cannot view shared memory as two types
-		if in := &e.Insts[i]; in.Op == ir.Atomic && in.Access().Space == ir.Shared && in.Type == ir.B64 {
-			e.spaces[ir.Shared].typ, e.spaces[ir.Shared].size = e.u64, 8
+	for _, b := range e.Layout.Order {
+		for v := e.Blocks[b].First; v != 0; v = e.At(v).Next {
+			if in := e.At(v); in.Op >= ir.Load && in.Op <= ir.Atomic {
+				s := &e.spaces[in.Access().Space]
+				if s.used = true; in.Type == ir.B64 { // SPIR-V cannot view shared memory as two types
+					s.typ, s.size = e.u64, 8
+				}
+			}
+		}
+	}
+}
+
+// declareCells makes shared and private memory. Where there is room, a spare cell
+// holds zero for loads that are out of range, which saves each a test.
+func (e *emitter) declareCells() {
+	for space, copies := range [...]uint32{ir.Shared: 1, ir.Private: uint32(e.lanes)} {
+		s := &e.spaces[space]
+		if copies == 0 || !s.used {
+			continue
+		}
+		s.count = s.bytes / s.size
+		spare := ir.Space(space) == ir.Private || s.bytes+s.size <= e.Target.SharedBytes
+		if spare {
+			s.count++
+		}
+		s.variable = e.global(s.class, e.array(s.typ, s.count*copies))
+		for k := uint32(1); spare && k <= copies; k++ {
+			e.store(e.element(s.class, s.typ, s.variable, e.u(k*s.count-1)), e.constant(s.typ, 0))
 		}
 	}
 }
@@ -211,6 +239,7 @@ type cell struct {
 	size                uint32
 	shift               id // of the access within the cell, if that is larger
 	scope               uint32
+	zeroPastEnd         bool     // an invalid access has a pointer to zero
 	operands            []uint32 // of a plain load or store
 }
 
@@ -219,7 +248,7 @@ func (e *emitter) locate(op ir.Op, a ir.Access, args []id) cell {
 	address, size := args[0], uint32(a.Size)
 	var c cell
 	if a.Space == ir.Device {
-		c = cell{typ: e.u32, size: 4, scope: scopeDevice, valid: e.test(opINotEqual, address, e.nowhere())}
+		c = cell{typ: e.u32, size: 4, scope: scopeDevice, zeroPastEnd: true, valid: e.test(opINotEqual, address, e.nowhere())}
 		if size == 8 || size < 4 && op == ir.Store && e.Target.NarrowStores {
 			c.typ, c.size = e.sizedType(size), size
 		}
@@ -231,18 +260,11 @@ func (e *emitter) locate(op ir.Op, a ir.Access, args []id) cell {
 		address = e.op(opUConvert, e.u32, address)
 	} else {
 		s := &e.spaces[a.Space]
-		count, copies := max(s.bytes/s.size, 1), uint32(1)
-		if a.Space == ir.Private {
-			copies = uint32(e.lanes)
-		}
-		if s.variable == 0 {
-			s.variable = e.global(s.class, e.array(s.typ, count*copies))
-		}
 		address = e.op(opIAdd, e.u32, address, args[1])
 		c = cell{typ: s.typ, size: s.size, scope: scopeWorkgroup, valid: e.test(opULessThan, address, e.u(s.bytes))}
-		index := e.ext(glslUMin, e.u32, e.word(opUDiv, address, s.size), e.u(count-1))
-		if copies > 1 {
-			index = e.op(opIAdd, e.u32, index, e.word(opIMul, args[2], count))
+		index := e.ext(glslUMin, e.u32, e.word(opShiftRightLogical, address, uint32(bits.TrailingZeros32(s.size))), e.u(s.count-1))
+		if c.zeroPastEnd = s.count > s.bytes/s.size; a.Space == ir.Private && e.lanes > 1 {
+			index = e.op(opIAdd, e.u32, index, e.word(opIMul, args[2], s.count))
 		}
 		c.pointer = e.element(s.class, s.typ, s.variable, index)
 	}
@@ -281,7 +303,7 @@ func (e *emitter) field(c cell, size uint8, content id) id {
 }
 
 // placed returns the bits of a cell that an access leaves, and x moved to the others.
-func (e *emitter) placed(c cell, size uint8, x id) (keep, bits id) {
+func (e *emitter) placed(c cell, size uint8, x id) (keep, moved id) {
 	mask := e.op(opShiftLeftLogical, c.typ, e.constant(c.typ, 1<<(8*size)-1), c.shift)
 	return e.op(opNot, c.typ, mask), e.op(opBitwiseAnd, c.typ, e.op(opShiftLeftLogical, c.typ, e.convert(c.typ, e.u32, x), c.shift), mask)
 }
@@ -293,7 +315,7 @@ func (e *emitter) transfer(op ir.Op, a ir.Access, args []id) id {
 	switch op {
 	case ir.Load:
 		x := e.field(c, a.Size, e.op(opLoad, c.typ, append([]id{c.pointer}, c.operands...)...))
-		if a.Space == ir.Device {
+		if c.zeroPastEnd {
 			return x
 		}
 		return e.choose(e.u32, c.valid, x, e.u(0))
@@ -313,8 +335,8 @@ func (e *emitter) write(c cell, a ir.Access, x id) {
 	case c.shift == 0:
 		e.code.add(opStore, append([]id{c.pointer, e.convert(c.typ, e.u32, x)}, c.operands...)...)
 	case a.Space == ir.Private:
-		keep, bits := e.placed(c, a.Size, x)
-		e.store(c.pointer, e.op(opBitwiseOr, c.typ, e.op(opBitwiseAnd, c.typ, e.load(c.typ, c.pointer), keep), bits))
+		keep, moved := e.placed(c, a.Size, x)
+		e.store(c.pointer, e.op(opBitwiseOr, c.typ, e.op(opBitwiseAnd, c.typ, e.load(c.typ, c.pointer), keep), moved))
 	default: // other lanes may be writing the rest of the cell
 		a.Atomic = ir.AtomicSwap
 		e.atomic(c, a, x, x)
@@ -356,8 +378,8 @@ func (e *emitter) atomic(c cell, a ir.Access, x, y id) id {
 	result := e.field(c, a.Size, old)
 	next := ir.Update(u, a.Atomic, result, x, y)
 	if c.shift != 0 {
-		keep, bits := e.placed(c, a.Size, next)
-		next = e.op(opBitwiseOr, c.typ, e.op(opBitwiseAnd, c.typ, old, keep), bits)
+		keep, moved := e.placed(c, a.Size, next)
+		next = e.op(opBitwiseOr, c.typ, e.op(opBitwiseAnd, c.typ, old, keep), moved)
 	}
 	found := swap(old, next)
 	e.store(guess, found)

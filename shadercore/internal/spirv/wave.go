@@ -203,7 +203,7 @@ func (e *emitter) readLane(v ir.Value, lane id) id {
 // shuffle fills results with each lane's choice among the wave's values.
 func (e *emitter) shuffle(in *ir.Inst, results []id) {
 	v, bytes := in.Args[0], 4*e.waves*e.size
-	if e.lanes <= 2 || e.SharedBytes+bytes > e.Target.SharedBytes {
+	if e.lanes <= 2 || e.spaces[ir.Shared].count*e.spaces[ir.Shared].size+bytes > e.Target.SharedBytes {
 		for k := range results {
 			lane := e.bits(in.Args[1], k)
 			results[k] = e.pick(lane, func(from int) id { return e.fromPlace(e.bits(v, from), lane) })

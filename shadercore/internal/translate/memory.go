@@ -46,7 +46,7 @@ type place func(offset, size uint32) address
 
 // indexed returns a place in shared or private memory.
 func (t *translator) indexed(space ir.Space, at, wanted value) place {
-	at = t.Select(t.And(wanted, t.LtU(at, t.U(ir.Nowhere))), at, t.U(ir.Nowhere))
+	at = t.Select(wanted, at, t.U(ir.Nowhere))
 	return func(offset, _ uint32) address { return address{space, at, offset} }
 }
 
