@@ -27,6 +27,9 @@ type tables struct {
 	entries [Limit / PageSize]uint32        // by guest page: flags and backing page, or 0
 	stamps  [tablesOffset / PageSize]uint32 // by backing page: the clock at its last recorded write
 	clock   atomic.Uint32
+
+	remaps     [Limit / PageSize]uint32 // by guest page: the generation in which it was last mapped, unmapped or discarded
+	generation atomic.Uint32
 }
 
 // of returns the entries of the pages that a range touches.

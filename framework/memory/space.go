@@ -101,6 +101,7 @@ func (s *Space) Map(r Region, how Placement) (Addr, error) {
 		return 0, err
 	}
 	s.regions = slices.Insert(s.regions, s.regions.after(r.Start), r)
+	s.tables.remap(r)
 	return r.Start, nil
 }
 
@@ -158,6 +159,7 @@ func (s *Space) unmap(start, end Addr) error {
 	first, last := s.regions.isolate(start, end)
 	var err error
 	for _, r := range s.regions[first:last] {
+		s.tables.remap(r)
 		if r.Kind != Reserved {
 			err = errors.Join(err, native.Unmap(uint64(r.Start), r.Size))
 		}
@@ -267,8 +269,12 @@ func (s *Space) Discard(a Addr, size uint64) error {
 		return ErrNotMapped
 	}
 	var err error
-	for _, r := range s.Regions(a, a.Add(size)) {
+	parts := s.Regions(a, a.Add(size))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range parts {
 		err = errors.Join(err, s.backing.discard(r.backing(), r.Size))
+		s.tables.remap(r)
 	}
 	return err
 }

@@ -165,3 +165,13 @@ func (b *Buffer) Destroy() {
 	C.vkFreeMemory(b.device.handle, b.memory, nil)
 	*b = Buffer{device: b.device}
 }
+
+// LocalBytes returns the size of the device's largest heap of its own memory.
+func (d *Device) LocalBytes() (size uint64) {
+	for _, heap := range d.physical.memory.memoryHeaps[:d.physical.memory.memoryHeapCount] {
+		if heap.flags&C.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT != 0 {
+			size = max(size, uint64(heap.size))
+		}
+	}
+	return size
+}

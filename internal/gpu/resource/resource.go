@@ -1,17 +1,19 @@
 // Package resource keeps guest memory on the device, as buffers and images, and keeps the two in step.
+//
+// There are three layers. Guest memory is what the CPU sees. Blocks are guest memory as device
+// buffers, imported or copied. Surfaces are images, which load from blocks and flush to them.
+// docs/gpu-memory.md says what that guarantees.
 package resource
 
 import (
-	"errors"
+	"sync"
 
 	"github.com/rs/zerolog"
 
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
-	"github.com/caliban-hle/caliban/internal/gpu/regs"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
-	"github.com/caliban-hle/caliban/shadercore/abi"
 )
 
 // Config is what a Cache works with.
@@ -19,6 +21,9 @@ type Config struct {
 	Device *vulkan.Device
 	Memory *memory.Space
 	Stream *stream.Stream
+	// Lock is held round every call of the cache and the stream. The cache takes it itself when the
+	// CPU touches a surface that is still on the device. Without one, every fence writes all surfaces back.
+	Lock sync.Locker
 	// GDS is the global data share, which transfers reach at gpu.GDS. Its buffer is mapped.
 	GDS stream.Span
 	// CopyMemory copies guest memory even where the device could import it.
@@ -28,78 +33,165 @@ type Config struct {
 	Log    zerolog.Logger
 }
 
+// Stats counts the cache's traffic.
+type Stats struct {
+	// Held is the bytes of blocks and surfaces that the cache has now.
+	Held uint64
+	// Uploaded is the bytes that were copied to blocks.
+	Uploaded uint64
+	// Loads and Flushes count the surfaces that were read from guest memory and written to it.
+	Loads, Flushes uint64
+	Evictions      uint64
+}
+
 // Cache is guest memory as the device sees it. One goroutine at a time may use it.
 //
 // Buffer, PageTable, Image, Sampler, Color, Depth and Reuse bind something for the next draw or
 // dispatch: they bring it up to date, and note that the stream's current batch uses it. They may
 // record, submit and wait. If the stream's serial has changed by the time a draw has bound
 // everything, the draw binds it all again. They allocate nothing when nothing has changed.
-type Cache struct{ Config }
+type Cache struct {
+	Config
+	Stats Stats
 
-var errUnfinished = errors.New("GPU resources are not implemented")
+	generation memory.Generation
+	blocks     []*block          // sorted, and apart
+	reaches    map[extent]uint64 // where ranges end that are longer than their mapping
+	writes     []write
+	table      pageTable
+	surfaces
+
+	publishing bool // nothing may submit
+	trimmed    stream.Serial
+	// capacity, if set, is where device memory runs out. Drivers for the CPU never do.
+	capacity uint64
+}
 
 // New returns an empty cache.
-func New(c Config) (*Cache, error) { return &Cache{c}, nil }
+func New(config Config) (*Cache, error) {
+	c := &Cache{Config: config, generation: config.Memory.Generation(), reaches: map[extent]uint64{}}
+	if c.Budget == 0 {
+		c.Budget = c.Device.LocalBytes() / 4 * 3
+	}
+	if err := c.openSurfaces(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
 
 // Close frees everything. The stream's work has finished.
-func (c *Cache) Close() {}
-
-// Buffer binds a range as abi.Bindings.SetBuffer wants it, or as indices. The span ends where the
-// mapping does; for an unmapped address it is the zero Span, which is no error.
-func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.Span, error) {
-	return stream.Span{}, errUnfinished
+func (c *Cache) Close() {
+	c.closeSurfaces()
+	for _, b := range c.blocks {
+		b.buffer.Destroy()
+	}
+	for _, w := range c.writes {
+		if w.snapshots != nil {
+			w.snapshots.Destroy()
+		}
+	}
+	if c.table.buffer != nil {
+		c.table.buffer.Destroy()
+	}
+	c.blocks, c.writes, c.table = nil, nil, pageTable{}
 }
-
-// PageTable binds all the memory that a raw pointer may reach, and returns the address of its abi.PageTable.
-func (c *Cache) PageTable(written bool) (uint64, error) { return 0, errUnfinished }
-
-// Image binds a T# as a sampled or storage image. A descriptor that is garbage gives a blank view
-// of the type that use needs.
-func (c *Cache) Image(descriptor *[8]uint32, use *abi.Image) (*vulkan.ImageView, error) {
-	return nil, errUnfinished
-}
-
-// Sampler binds an S#. borderColors is the table of TA_BC_BASE_ADDR.
-func (c *Cache) Sampler(descriptor *[4]uint32, compare bool, borderColors gpu.Address) (*vulkan.Sampler, error) {
-	return nil, errUnfinished
-}
-
-// Target is an attachment: one level and a range of slices. The same one always has the same View.
-type Target struct {
-	View                           *vulkan.ImageView
-	Format                         vulkan.Format
-	Width, Height, Layers, Samples uint32
-	// HasDepth and HasStencil say which aspects Format has.
-	HasDepth, HasStencil bool
-}
-
-// Color binds a colour target, which the draw writes.
-func (c *Cache) Color(t *regs.ColorTarget) (*Target, error) { return nil, errUnfinished }
-
-// Depth binds a depth and stencil target.
-func (c *Cache) Depth(t *regs.DepthTarget, written bool) (*Target, error) {
-	return nil, errUnfinished
-}
-
-// Reuse binds a target again, cheaply, for a draw whose registers have not changed. If it reports
-// false, the draw calls Color or Depth instead.
-func (c *Cache) Reuse(t *Target, written bool) bool { return false }
-
-// Read is gpu.Backend's. Shaders read their constants and descriptors through it, several times a draw.
-func (c *Cache) Read(from gpu.Address, into []byte) error { return errUnfinished }
-
-// Write is gpu.Backend's.
-func (c *Cache) Write(to gpu.Address, data []byte) error { return errUnfinished }
-
-// Copy is gpu.Backend's.
-func (c *Cache) Copy(to, from gpu.Address, size uint32) error { return errUnfinished }
-
-// Fill is gpu.Backend's.
-func (c *Cache) Fill(to gpu.Address, value, size uint32) error { return errUnfinished }
-
-// Sync returns once guest memory holds all that the work so far writes to a range.
-func (c *Cache) Sync(address gpu.Address, size uint64) error { return errUnfinished }
 
 // Publish is called last in a batch that a fence waits for. It records what brings the results so
-// far to guest memory, and leaves the CPU's part to Stream.After. It must not submit.
-func (c *Cache) Publish() error { return nil }
+// far to guest memory, and leaves the CPU's part to Stream.After. It does not submit.
+func (c *Cache) Publish() error {
+	was := c.publishing
+	c.publishing = true
+	defer func() { c.publishing = was }()
+	if err := c.followMappings(); err != nil {
+		return err
+	}
+	err := c.publishSurfaces()
+	c.publishWrites()
+	return err
+}
+
+// enter starts a call from outside, when nothing is in hand that it might drop.
+func (c *Cache) enter() error {
+	if c.generation == c.Memory.Generation() && c.Stats.Held <= c.Budget {
+		return nil
+	}
+	if err := c.followMappings(); err != nil {
+		return err
+	}
+	return c.trim()
+}
+
+// followMappings drops what has been unmapped.
+func (c *Cache) followMappings() error {
+	now := c.Memory.Generation()
+	if now == c.generation {
+		return nil
+	}
+	c.generation, c.table.valid = now, false
+	clear(c.reaches)
+	c.dropRemappedBlocks()
+	return c.dropRemappedSurfaces()
+}
+
+// extent is the guest addresses from lo up to hi.
+type extent struct{ lo, hi uint64 }
+
+func extentOf(address gpu.Address, size uint64) extent {
+	return extent{uint64(address), uint64(address) + size}
+}
+
+func (e extent) addr() memory.Addr         { return memory.Addr(e.lo) }
+func (e extent) size() uint64              { return e.hi - e.lo }
+func (e extent) overlaps(o extent) bool    { return e.lo < o.hi && o.lo < e.hi }
+func (e extent) contains(o extent) bool    { return e.lo <= o.lo && o.hi <= e.hi }
+func (e extent) union(o extent) extent     { return extent{min(e.lo, o.lo), max(e.hi, o.hi)} }
+func (e extent) intersect(o extent) extent { return extent{max(e.lo, o.lo), min(e.hi, o.hi)} }
+
+// rounded widens the extent to multiples of a power of two.
+func (e extent) rounded(to uint64) extent { return extent{e.lo &^ (to - 1), memory.RoundUp(e.hi, to)} }
+
+// runs calls do for each longest run of the extent's pages for which test holds.
+func (e extent) runs(test func(page extent) bool, do func(run extent) error) error {
+	start := e.lo
+	for at := e.lo; at < e.hi; {
+		page := extent{at, min(e.hi, memory.RoundUp(at+1, memory.PageSize))}
+		if at = page.hi; test(page) {
+			continue
+		}
+		if start < page.lo {
+			if err := do(extent{start, page.lo}); err != nil {
+				return err
+			}
+		}
+		start = page.hi
+	}
+	if start < e.hi {
+		return do(extent{start, e.hi})
+	}
+	return nil
+}
+
+// pieces calls do for each contiguous piece of the memory behind an extent, with its offset in the
+// extent. It reports whether all of the extent is mapped.
+func (c *Cache) pieces(e extent, do func(offset uint64, data []byte)) bool {
+	for at := e.lo; at < e.hi; {
+		data, _ := c.Memory.Backing(memory.Addr(at), e.hi-at)
+		if len(data) == 0 {
+			return false
+		}
+		do(at-e.lo, data)
+		at += uint64(len(data))
+	}
+	return true
+}
+
+func (c *Cache) mapped(e extent) bool { return c.pieces(e, func(uint64, []byte) {}) }
+
+// outside returns commands that run after all the work so far. What follows waits for them in turn.
+func (c *Cache) outside() *vulkan.Commands {
+	c.Stream.Barrier()
+	commands := c.Stream.Outside()
+	c.Stream.Barrier()
+	return commands
+}
