@@ -74,7 +74,7 @@ func compile(req *Request, target abi.Target, observe observer) (*Shader, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Shader{Info: result.Info}
+	s := &Shader{Info: result.Info, Code: result.Code, Movable: !result.UsesPC}
 	s.SPIRV, err = spirv.Emit(p, spirv.Config{
 		State: &req.State, Target: target, Plan: result.Plan, Info: &s.Info, SharedBytes: result.SharedBytes, Denormals: result.Denormals,
 	})

@@ -38,6 +38,11 @@ type Shader struct {
 	abi.Info
 	// SPIRV is the module. Its entry point is "main".
 	SPIRV []uint32
+	// Code is the memory that holds the instructions, callees included.
+	Code []abi.Range
+	// Movable is set if the shader also serves the same code at another address.
+	// Its faults still give the PCs that it was compiled for.
+	Movable bool
 
 	plan *plan.Plan
 }

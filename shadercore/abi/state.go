@@ -67,7 +67,7 @@ type ComputeState struct {
 }
 
 // VertexState is the part of State for Vertex and LegacyVertex. Parameter
-// export N is the vec4 output at location N. Positions are passed on unchanged.
+// export N is the vec4 output at location N.
 type VertexState struct {
 	// OutControl is PA_CL_VS_OUT_CNTL, which says what the position exports
 	// after the first hold: point size, layer, viewport, clip and cull distances.
@@ -75,8 +75,12 @@ type VertexState struct {
 	// Params has a bit for each parameter to declare even if it is never
 	// exported: pass the pixel shader's Info.Params.
 	Params uint32
-	// PointSize makes the module write a point size of 1 when the program has none.
-	PointSize bool
+	// PointSize makes the module write a point size when the program has none:
+	// PointWidth, or 1 if that is 0.
+	PointSize  bool
+	PointWidth float32
+	// PositionScale multiplies the position's x and y, where it is not 0.
+	PositionScale [2]float32
 }
 
 // NumberType is how a shader sees the texels of an image or colour target.

@@ -72,7 +72,7 @@ func (t *table) extent(work []uint64, memory abi.Memory) extent {
 // holds reports whether the table still has no targets but those that were compiled.
 func (t *table) holds(work []uint64, memory abi.Memory) bool {
 	e := t.extent(work, memory)
-	if e.version != 0 && e == *t.checked.Load() {
+	if last := t.checked.Load(); e.version != 0 && last != nil && e == *last {
 		return true
 	}
 	for _, target := range t.scan(e, memory) {

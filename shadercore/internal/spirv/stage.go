@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -74,7 +75,7 @@ func (e *emitter) beginStage() {
 			}
 		}
 		if e.State.Vertex.PointSize {
-			e.store(e.builtinVariable(classOutput, builtinPointSize, e.f32), e.constant(e.f32, uint64(math.Float32bits(1))))
+			e.store(e.builtinVariable(classOutput, builtinPointSize, e.f32), e.constant(e.f32, uint64(math.Float32bits(cmp.Or(e.State.Vertex.PointWidth, 1)))))
 		}
 	}
 }

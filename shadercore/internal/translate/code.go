@@ -39,6 +39,7 @@ type code struct {
 	spills       map[spill]int // numbered from 0
 	indexesVGPRs bool          // it writes registers chosen by M0
 	changesMode  bool
+	usesPC       bool
 	rawVertices  bool // it reads attributes as the triangle's vertices have them
 }
 
@@ -143,6 +144,8 @@ func (c *code) note(in *isa.Inst) {
 		c.vgprs = max(c.vgprs, int(in.Src[0].Reg)+1)
 	case isa.V_MOVRELD_B32, isa.V_MOVRELSD_B32, isa.V_MOVRELSD_2_B32, isa.V_SWAPREL_B32:
 		c.indexesVGPRs = true
+	case isa.S_GETPC_B64, isa.S_SETPC_B64, isa.S_SWAPPC_B64, isa.S_CALL_B64:
+		c.usesPC = true
 	case isa.S_DENORM_MODE:
 		c.changesMode = true
 	case isa.S_SETREG_B32, isa.S_SETREG_IMM32_B32:

@@ -202,6 +202,9 @@ func (t *translator) exportPosition(index, channel int, x value) {
 	}
 	switch vector := bits.TrailingZeros32(enabled); vector {
 	case 0:
+		if scale := t.state.Vertex.PositionScale; channel < 2 && scale[channel] != 0 {
+			x = t.fmul(x, t.F(scale[channel]))
+		}
 		t.output(ir.Position, channel, x)
 	case 1:
 		if channel == 0 && control&outPointSize != 0 {

@@ -38,6 +38,8 @@ type Result struct {
 	Info        abi.Info
 	SharedBytes uint32
 	Denormals   ir.Denormals
+	Code        []abi.Range
+	UsesPC      bool
 }
 
 type value = ir.Value
@@ -99,6 +101,7 @@ func Program(state *abi.State, target abi.Target, memory abi.Memory, userData []
 		t.Restart()
 	}
 	t.finishBuffers()
+	t.Code, t.UsesPC = t.code.footprint(), t.code.usesPC
 	t.Blocks[ir.ExitBlock].First, t.Blocks[ir.ExitBlock].Last = 0, 0 // left by the searches
 	const denormalMode = 16                                          // in RSRC1
 	if t.code.changesMode || state.Rsrc1>>denormalMode&3 != 0 {
