@@ -2,8 +2,8 @@ package framework
 
 // FlipQueue is the service by which a GPU driver flips. libSceVideoOut provides it.
 type FlipQueue interface {
-	// Reserve queues a flip, with the arguments of sceVideoOutSubmitFlip, and sets the buffer's
-	// label to 1. The flip counts as pending at once, and happens after ready is called. A refusal is
+	// Reserve queues a flip, with the arguments of sceVideoOutSubmitFlip. The driver sets the
+	// buffer's label. The flip counts as pending at once, and happens after ready is called. A refusal is
 	// a nil ready and VideoOut's error code. ready does not block, and any goroutine may call it.
 	Reserve(handle, buffer, mode int32, arg int64) (ready func(), code uint32)
 	// Label returns the address of a buffer's 64-bit label, which becomes 0 when a flip takes the

@@ -7,6 +7,8 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/fiber"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
 	_ "github.com/caliban-hle/caliban/modules/keyboard"
+	_ "github.com/caliban-hle/caliban/modules/libSceAgc"
+	_ "github.com/caliban-hle/caliban/modules/libSceAgcDriver"
 	_ "github.com/caliban-hle/caliban/modules/libc"
 	_ "github.com/caliban-hle/caliban/modules/libkernel"
 	_ "github.com/caliban-hle/caliban/modules/pad"

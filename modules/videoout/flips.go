@@ -132,14 +132,7 @@ type driverQueue struct{ *video }
 
 func (v driverQueue) Reserve(h, index, mode int32, arg int64) (ready func(), code uint32) {
 	f := &flip{index: index, mode: flipMode(mode), arg: arg, waitingForGPU: true}
-	s := v.withPort(handle(h), func(p *port) status {
-		s := v.enqueue(p, f)
-		if s == ok {
-			v.setLabel(p, index, 1)
-		}
-		return s
-	})
-	if s != ok {
+	if s := v.withPort(handle(h), func(p *port) status { return v.enqueue(p, f) }); s != ok {
 		return nil, uint32(s)
 	}
 	return func() {

@@ -340,6 +340,7 @@ func TestADriversFlipWaitsUntilItIsReady(t *testing.T) {
 	r.submit(0, 1, 43)
 	r.blank()
 	r.wantStatus(0, -1, 1, 2, -1)
+	mt.Set(r.Module, label, 1) // as the GPU does
 	ready()
 	r.blank(20)
 	onScreen := mt.Get(r.Module, label)

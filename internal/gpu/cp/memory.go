@@ -28,9 +28,10 @@ func (p *Processor) load(from gpu.Address, size int) (uint64, error) {
 	return pm4.Body(append(words, 0)).Wide(0), err
 }
 
-// loadSettled is load for a value that a release, which the queue has run ahead of, may be about to write.
+// loadSettled is load for a value that a release may be about to write: the processor runs further ahead of the GPU than a real one.
 func (p *Processor) loadSettled(from gpu.Address, size int) (uint64, error) {
 	if _, promised := p.promise(from); promised {
+		p.ahead = true
 		if err := p.catchUp(); err != nil {
 			return 0, err
 		}

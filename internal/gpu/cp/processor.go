@@ -42,7 +42,7 @@ type Config struct {
 	Skip func(*Error)
 	// Fail is called with the error that stops the processor.
 	Fail func(error)
-	// Clock returns the GPU's 100 MHz counter.
+	// Clock returns the GPU's counter, in ClockPeriods.
 	Clock func() uint64
 }
 
@@ -54,6 +54,9 @@ type Submission struct {
 	// Done, if not nil, is called once the buffer's work has retired.
 	Done func()
 }
+
+// ClockPeriod is one tick of the GPU's 100 MHz counter.
+const ClockPeriod = 10 * time.Nanosecond
 
 // pollInterval is how often a queue that waits looks again at a label that the CPU may write.
 const pollInterval = 250 * time.Microsecond

@@ -149,7 +149,7 @@ func (q *queue) step(b *buffer) error {
 		return err
 	case err != nil:
 		report := q.report(before, packet, err)
-		if _, failedWork := errors.AsType[workError](err); !failedWork || q.Skip == nil {
+		if !report.Skippable() || q.Skip == nil {
 			return report
 		}
 		q.Skip(report)
@@ -189,6 +189,12 @@ type Error struct {
 }
 
 func (e *Error) Unwrap() error { return e.Reason }
+
+// Skippable reports whether the packet is a draw or dispatch, after which the queue could go on.
+func (e *Error) Skippable() bool {
+	_, failedWork := errors.AsType[workError](e.Reason)
+	return failedWork
+}
 
 func (e *Error) Error() string {
 	text := fmt.Sprintf("%v, word %d of the buffer at %#x: %v\npacket: %s", e.Queue, e.Offset, uint64(e.Buffer), e.Reason, e.Packet)

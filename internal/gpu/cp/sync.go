@@ -115,8 +115,11 @@ func (p *Processor) fulfil(at gpu.Address, label promise, size int, interrupt fu
 func (q *queue) wait(b pm4.Body, reference, mask uint64, size int) error {
 	test, space := comparison(b[0]), b.Bits(0, 4, 2)
 	promised, ok := q.promise(address(b, 1))
-	if space == atMemorySynced && ok && promised.size >= size && test.holds(promised.value&mask, reference) {
-		return q.barrier(b)
+	if space == atMemorySynced && ok {
+		if promised.size >= size && test.holds(promised.value&mask, reference) {
+			return q.barrier(b)
+		}
+		return errWait // the label's present value is stale
 	}
 	value, err := q.get(min(space, atMemorySynced), b[1:], size)
 	if err == nil && !test.holds(value&mask, reference) {

@@ -114,3 +114,17 @@ func (p Packet) String() string {
 	}
 	return out.String()
 }
+
+// MarkerRegister takes the tags that the console's libraries write around some packets, for its profiler.
+const MarkerRegister = 0x342
+
+// Low returns the first word of a 64-bit field.
+func Low[T ~uint64 | ~int64](v T) uint32 { return uint32(v) }
+
+// High returns the second word of a 64-bit field.
+func High[T ~uint64 | ~int64](v T) uint32 { return uint32(v >> 32) }
+
+// Append adds a packet to words. flags are the header's low bits.
+func Append(words []uint32, op Opcode, flags Header, body ...uint32) []uint32 {
+	return append(append(words, uint32(NewHeader(op, len(body))|flags)), body...)
+}

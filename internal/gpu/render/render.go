@@ -35,7 +35,7 @@ type Config struct {
 }
 
 // Register is an entry of a shader header's register list.
-type Register struct{ Offset, Value uint32 }
+type Register = gpu.Register
 
 // Program is a shader as a title registers it.
 type Program struct {
