@@ -43,6 +43,7 @@ func TestLaneLocalAnalysis(t *testing.T) {
 		"a divergent branch":      {branch + "v_mov_b32 v1, 7" + end, true, 7},
 		"a divergent loop":        {loop + end, true, 3},
 		"a scalar from a branch":  {branch + "s_mov_b32 s8, 7" + end + "v_mov_b32 v1, s8", false, 7},
+		"a mask from a branch":    {branch + "s_mov_b32 s8, -1" + end + "v_cndmask_b32 v1, 0, 7, s8", false, 7},
 		"a scalar from a loop":    {loop + end + "v_mov_b32 v1, s8", false, 5},
 		"EXEC as a number":        {branch + "v_mov_b32 v1, exec_lo" + end, false, 31},
 		"a vote":                  {"v_mov_b32 v1, 1\n v_cmp_eq_u32 vcc_lo, 9, v0\n s_cbranch_vccz no\n v_mov_b32 v1, 2\n no:", false, 2},

@@ -186,3 +186,24 @@ func TestEveryPixelInputAndOutput(t *testing.T) {
 		t.Errorf("%+v", s.Info)
 	}
 }
+
+// BenchmarkBind binds a vertex program with a vertex buffer and a matrix, and a pixel program with a texture.
+func BenchmarkBind(b *testing.B) {
+	data := make([]byte, 1024)
+	copy(data, toBytes(512, dataAddress>>32|24<<16, 3, rawBuffer&^(2<<28)))
+	copy(data[256:], toBytes(append([]uint32{768, dataAddress >> 32, 64, rawBuffer, 0, 0, 0, 0}, texture(1, 56, 9)...)...))
+	for stage, name := range map[abi.Stage]string{abi.Vertex: "vertex", abi.Pixel: "fragment"} {
+		req := request(stage, testdata(b, "testdata/graphics/passthrough-navi10."+name+".bin"), data, 0, 0, 256)
+		req.Rsrc2, req.Memory = 3<<1, append(req.Memory.(abi.Regions), abi.Region{Address: 0xffff8000 << 32, Data: data})
+		s, err := Compile(req, abi.Target{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for bindings := new(abi.Bindings); b.Loop(); {
+				s.Bind(req.UserData, req.Memory, bindings)
+			}
+		})
+	}
+}

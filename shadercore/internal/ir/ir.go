@@ -22,7 +22,9 @@ const (
 )
 
 // Bits returns the width of a Bool, B32 or B64.
-func (t Type) Bits() uint { return [...]uint{Bool: 1, B32: 32, B64: 64, Tuple: 0}[t] }
+func (t Type) Bits() uint { return widths[t] }
+
+var widths = [...]uint{Bool: 1, B32: 32, B64: 64, Tuple: 0}
 
 // Mask returns the value of the type that has every bit set.
 func (t Type) Mask() uint64 { return 1<<t.Bits() - 1 }

@@ -169,7 +169,7 @@ func (d *divergence) escapingScalar() string {
 				if in.Op != ir.Phi && escapes(a, b) {
 					return fmt.Sprintf("v%d is used after a divergent loop", a)
 				}
-				if in.Flags&ir.Scalar != 0 && d.joins(d.Blocks[b].Preds[i], b, a) {
+				if isScalarPhi(in) && d.joins(d.Blocks[b].Preds[i], b, a) {
 					return fmt.Sprintf("v%d joins scalars after a divergent branch", v)
 				}
 			}
@@ -179,6 +179,11 @@ func (d *divergence) escapingScalar() string {
 		}
 	}
 	return ""
+}
+
+// isScalarPhi also holds for a mask that is only ever all ones or all zeros.
+func isScalarPhi(in *ir.Inst) bool {
+	return in.Op == ir.Phi && (in.Flags&ir.Scalar != 0 || in.Type == ir.Bool && in.Flags&ir.Varying == 0)
 }
 
 // joins reports whether lanes could bring v along an edge while others take another way to its end.

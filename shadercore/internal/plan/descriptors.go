@@ -32,14 +32,14 @@ func (b *Builder) Descriptors(t Table, words int, images bool, most int) []Slot 
 		return entries
 	}
 	scan := &descriptorScan{b.slot(t.First), b.slot(t.Size), b.slot(t.Hop), uint64(t.Stride), words, most + 1, images}
-	scratch := make([]uint32, MaxFetch)
+	scratch := b.scratch[:]
 	trial := append(slices.Clone(b.work), make([]uint64, scan.room*words+1)...)
 	count := scan.run(trial, Slot(len(b.work)), b.memory, scratch)
 	scan.room = 1 << bits.Len(uint(max(count, 1)-1)) // so that the table may change a little
 	out := b.allocate(scan.room*words + 1)
 	scan.run(b.work, out, b.memory, scratch)
 	b.plan.steps = append(b.plan.steps, step{op: ir.Planned, out: out, scan: scan})
-	b.plan.guards = append(b.plan.guards, guard{out + Slot(scan.room*words), 0})
+	b.plan.guards = append(b.plan.guards, guard{slot: out + Slot(scan.room*words)})
 	for i := range scan.room {
 		b.scans[key] = append(b.scans[key], out+Slot(i*words))
 	}

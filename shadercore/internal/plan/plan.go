@@ -22,8 +22,19 @@ type step struct {
 }
 
 type guard struct {
-	slot Slot
-	want uint64
+	slot    Slot
+	want    uint64
+	classes *Classes // if the slot's class is what matters
+}
+
+// Classes sorts the values of 13 bits into those that compile alike.
+type Classes [1 << 13]uint8
+
+func (g *guard) find(work []uint64) uint64 {
+	if g.classes != nil {
+		return uint64(g.classes[work[g.slot]%uint64(len(g.classes))])
+	}
+	return work[g.slot]
 }
 
 type param struct {
@@ -53,6 +64,8 @@ type Builder struct {
 	plan     *Plan
 	slots    map[ir.Value]Slot
 	paramOf  map[ir.Value]int
+	assumed  map[guard]bool
+	scratch  [MaxFetch]uint32
 	scans    map[scanKey][]Slot
 	targets  map[Table][]uint64
 	work     []uint64
@@ -64,7 +77,7 @@ type Builder struct {
 func NewBuilder(f *ir.Func, memory abi.Memory, userData []uint32) *Builder {
 	return &Builder{
 		f: f, plan: &Plan{initial: []uint64{0}}, work: []uint64{0}, memory: memory, userData: userData,
-		slots: map[ir.Value]Slot{}, paramOf: map[ir.Value]int{}, scans: map[scanKey][]Slot{}, targets: map[Table][]uint64{},
+		slots: map[ir.Value]Slot{}, paramOf: map[ir.Value]int{}, assumed: map[guard]bool{}, scans: map[scanKey][]Slot{}, targets: map[Table][]uint64{},
 	}
 }
 
@@ -107,7 +120,7 @@ func (b *Builder) slot(v ir.Value) Slot {
 		return s.out
 	}
 	b.plan.steps = append(b.plan.steps, s)
-	s.run(b.work, b.userData, b.memory, make([]uint32, MaxFetch))
+	run([]step{s}, b.work, b.userData, b.memory, b.scratch[:])
 	return s.out
 }
 
@@ -120,12 +133,17 @@ func (b *Builder) Assume(v ir.Value, fallback uint64) uint64 {
 	if k, ok := b.f.Constant(v); ok {
 		return k
 	}
-	g := guard{b.slot(v), fallback}
-	if b.Known() {
-		g.want = b.work[g.slot]
+	return b.AssumeClass(v, nil, fallback)
+}
+
+// AssumeClass is Assume for the class that a value is in.
+func (b *Builder) AssumeClass(v ir.Value, classes *Classes, fallback uint64) uint64 {
+	g := guard{b.slot(v), fallback, classes}
+	if _, constant := b.f.Constant(v); constant || b.Known() {
+		g.want = g.find(b.work)
 	}
-	if n := len(b.plan.guards); n == 0 || b.plan.guards[n-1] != g {
-		b.plan.guards = append(b.plan.guards, g)
+	if !b.assumed[g] {
+		b.assumed[g], b.plan.guards = true, append(b.plan.guards, g)
 	}
 	return g.want
 }
@@ -173,26 +191,41 @@ func (b *Builder) Finish() *Plan {
 	return b.plan
 }
 
-func (s *step) run(work []uint64, userData []uint32, memory abi.Memory, scratch []uint32) {
-	x, y := work[s.args[0]], work[s.args[1]]
-	switch s.op {
-	case ir.UserData:
-		if int(s.count) < len(userData) {
-			work[s.out] = uint64(userData[s.count])
+// run computes the commonest operations in place, since it runs for every draw.
+func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scratch []uint32) {
+	for i := range steps {
+		s := &steps[i]
+		x, y := work[s.args[0]], work[s.args[1]]
+		switch {
+		case s.op == ir.And:
+			work[s.out] = x & y
+		case s.op == ir.Pack:
+			work[s.out] = x | y<<32
+		case s.op == ir.Add && s.typ == ir.B64:
+			work[s.out] = x + y
+		case s.op == ir.Shr && s.typ == ir.B32:
+			work[s.out] = x >> (y % 32)
+		case s.op == ir.UserData:
+			if int(s.count) < len(userData) {
+				work[s.out] = uint64(userData[s.count])
+			}
+		case s.op == ir.Fetch:
+			fetch(work[s.out:][:s.count+1], x, scratch[:min(y, uint64(s.count))], memory)
+		case s.op == ir.Planned:
+			s.scan.run(work, s.out, memory, scratch)
+		default:
+			work[s.out] = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
 		}
-	case ir.Planned:
-		s.scan.run(work, s.out, memory, scratch)
-	case ir.Fetch:
-		words := scratch[:min(y, uint64(s.count))]
-		if len(words) > 0 && !memory.Read(x&^3, words) {
-			work[s.out+Slot(s.count)] = 1
-			return
-		}
-		for i, word := range words {
-			work[s.out+Slot(i)] = uint64(word)
-		}
-	default:
-		work[s.out] = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
+	}
+}
+
+func fetch(out []uint64, address uint64, words []uint32, memory abi.Memory) {
+	if len(words) > 0 && !memory.Read(address&^3, words) {
+		out[len(out)-1] = 1
+		return
+	}
+	for i, word := range words {
+		out[i] = uint64(word)
 	}
 }
 
@@ -208,11 +241,9 @@ func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool 
 	b.Work = append(b.Work[:0], p.initial...)
 	b.Params = resize(b.Params, max(p.words, MaxFetch))
 	work := b.Work
-	for i := range p.steps {
-		p.steps[i].run(work, userData, memory, b.Params) // Params is free until the end
-	}
+	run(p.steps, work, userData, memory, b.Params) // Params is free until the end
 	for _, g := range p.guards {
-		if work[g.slot] != g.want {
+		if g.find(work) != g.want {
 			return false
 		}
 	}

@@ -2,9 +2,11 @@ package translate
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
+	"github.com/caliban-hle/caliban/shadercore/internal/plan"
 	"github.com/caliban-hle/caliban/shadercore/isa"
 )
 
@@ -110,33 +112,44 @@ func (t *translator) bindSampler(d descriptor, compare bool) int {
 	return i
 }
 
-// Image formats past the buffer formats that hold integers: those of depth and stencil, and FMASK.
-var (
-	depthStencilUints = []uint32{142, 144, 145}
-	fmaskFormats      = [2]uint32{156, 168}
-)
-
-// formatsOfKind has a bit for each image format whose numbers are of a kind.
-func formatsOfKind(kind uint32) (set [3]uint64) {
-	add := func(format uint32) { set[format/64] |= 1 << (format % 64) }
+// numberType returns the kind of number in an image format. Past the buffer formats, only stencil and FMASK hold integers.
+func numberType(format uint32) abi.NumberType {
+	const firstFMASK, lastFMASK = 156, 168
 	for _, g := range formatGroups[:len(formatGroups)-1] {
-		add(g.first + kind - g.kind)
-	}
-	for format := range fmaskFormats[1] + 1 {
-		if kind == kindUint && (format >= fmaskFormats[0] || slices.Contains(depthStencilUints, format)) {
-			add(format)
+		switch format - g.first + g.kind {
+		case kindUint:
+			return abi.Uint
+		case kindSint:
+			return abi.Sint
 		}
 	}
-	return set
+	if format >= firstFMASK && format <= lastFMASK || slices.Contains([]uint32{142, 144, 145}, format) {
+		return abi.Uint
+	}
+	return abi.Float
 }
 
-var integerFormats = [...][3]uint64{abi.Uint: formatsOfKind(kindUint), abi.Sint: formatsOfKind(kindSint)}
+const formatBits = 9
+
+// imageClasses maps an image's type and format to its type and kind of number, or to 0 if it is invalid.
+var imageClasses = sync.OnceValue(func() *plan.Classes {
+	var classes plan.Classes
+	for format := uint32(1); format < 1<<formatBits; format++ {
+		number := numberType(format)
+		for typ := uint32(type1D); typ <= type2DMSArray; typ++ {
+			classes[typ<<formatBits|format] = uint8(typ) | uint8(number)<<4
+		}
+	}
+	return &classes
+})
+
+const tooDeep = "the descriptor takes too many steps to compute"
 
 // specialise returns a constant for a field of a static descriptor.
 func (t *translator) specialise(v value, fallback uint32) uint32 {
 	k, ok := t.Constant(t.assume(v, fallback))
 	if !ok {
-		t.fail("the descriptor takes too many steps to compute")
+		t.fail(tooDeep)
 	}
 	return uint32(k)
 }
@@ -151,21 +164,17 @@ func (t *translator) layers(d descriptor) value {
 
 // viewOf specialises the program on an image's type and kind of number. It reports false for an invalid descriptor.
 func (t *translator) viewOf(d descriptor) (view abi.Image, ok bool) {
-	format := t.Field(d[1], 20, 9)
-	typ := t.specialise(t.Select(t.IsZero(format), format, t.Select(t.Bit(d[3], 31), t.imageType(d), t.U(0))), type1D+uint32(t.in.Dim))
-	if typ < type1D {
+	key := t.Or(t.Shl(t.imageType(d), formatBits), t.Field(d[1], 20, formatBits))
+	if !t.Is(key, ir.Static) {
+		t.fail(tooDeep)
 		return view, false
 	}
-	number := t.U(uint32(abi.Float))
-	for kind, set := range integerFormats {
-		for i, bits := range set {
-			if bits != 0 {
-				member := t.And(t.Eq(t.Shr(format, 6), t.I(i)), t.hasBit(t.Const(ir.B64, bits), format))
-				number = t.Select(member, t.I(kind), number)
-			}
-		}
+	class := t.Plan.AssumeClass(key, imageClasses(), type1D+uint64(t.in.Dim))
+	typ := class & 15
+	if typ == 0 {
+		return view, false
 	}
-	view = abi.Image{Dim: viewOfType[typ], Type: abi.NumberType(t.specialise(number, uint32(abi.Float)))}
+	view = abi.Image{Dim: viewOfType[typ], Type: abi.NumberType(class >> 4)}
 	switch {
 	case typ != typeCube:
 	case !t.in.Op.Has(isa.Sampler):
