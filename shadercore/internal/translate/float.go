@@ -61,6 +61,21 @@ func (t *translator) isInf(x value) value    { return t.Test(ir.FEq, t.fabs(x), 
 
 func (t *translator) fma(x, y, z value) value { return t.Op(ir.Fma, t.At(x).Type, x, y, z) }
 
+// fmaForHalf rounds to odd, so that rounding its result to a half gives what one rounding would.
+func (t *translator) fmaForHalf(x, y, z value) value {
+	minus := func(a, b value) value { return t.Bin(ir.FSub, a, b) }
+	product := t.fmul(x, y)
+	sum := t.fadd(product, z)
+	zPart := minus(sum, product)
+	lost := t.fadd(minus(product, minus(sum, zPart)), minus(z, zPart))
+	if t.in.Src[0].Type == isa.F32 || t.in.Src[1].Type == isa.F32 { // only a product of halves is exact
+		fused := t.fma(x, y, z)
+		lost, sum = t.fadd(minus(sum, fused), t.fadd(lost, t.fma(x, y, t.fneg(product)))), fused
+	}
+	inexact := t.And(t.less(t.F(0), t.fabs(lost)), t.less(t.fabs(lost), t.fabs(sum)))
+	return t.Select(inexact, t.Or(t.Sub(sum, t.Shr(t.Xor(sum, lost), 31)), t.U(1)), sum)
+}
+
 func reciprocal(t *translator, x, _, _ value) value { return t.Bin(ir.FDiv, t.FloatLike(x, 1), x) }
 
 // legacy returns f with Direct3D 9's rule that zero times anything is zero.
@@ -77,7 +92,8 @@ func defineFloat() {
 	vector("v_subrev_f{16,32}", reversed(binary(ir.FSub)))
 	vector("v_mul_f{16,32,64} v_pk_mul_f16", binary(ir.FMul))
 	vector("v_{mad,mac,madmk,madak}_f32", chained(ir.FMul, ir.FAdd))
-	vector("v_{fma,fmac,fmamk,fmaak}_f{16,32} v_fma_f64 v_pk_{fma,fmac}_f16 v_fma_mix{_f32,lo_f16,hi_f16}", (*translator).fma)
+	vector("v_{fma,fmac,fmamk,fmaak}_f32 v_fma_f64 v_fma_mix_f32", (*translator).fma)
+	vector("v_{fma,fmac,fmamk,fmaak}_f16 v_pk_{fma,fmac}_f16 v_fma_mix{lo,hi}_f16", (*translator).fmaForHalf)
 	vector("v_mul_legacy_f32", legacy(binary(ir.FMul)))
 	vector("v_{mad,mac}_legacy_f32", legacy(chained(ir.FMul, ir.FAdd)))
 	vector("v_{fma,fmac}_legacy_f32", legacy((*translator).fma))
@@ -98,10 +114,20 @@ func defineFloat() {
 		return t.Select(anyNaN, chained(ir.FMin, ir.FMin)(t, x, y, z), median(ir.FMin, ir.FMax)(t, x, y, z))
 	})
 	for name, op := range map[string]ir.Op{
-		"floor": ir.Floor, "ceil": ir.Ceil, "trunc": ir.Trunc, "rndne": ir.RoundEven, "sqrt": ir.Sqrt, "rsq": ir.Rsq,
+		"floor": ir.Floor, "ceil": ir.Ceil, "sqrt": ir.Sqrt, "rsq": ir.Rsq,
 	} {
 		vector("v_"+name+"_f{16,32,64}", unary(op))
 	}
+	vector("v_trunc_f{16,32}", unary(ir.Trunc))
+	vector("v_rndne_f{16,32}", unary(ir.RoundEven))
+	// Lavapipe 22 gets the host's own instructions for these two wrong.
+	vector("v_trunc_f64", func(t *translator, x, _, _ value) value {
+		return t.Or(t.Un(ir.Floor, t.fabs(x)), t.Keep(x, math.MinInt64))
+	})
+	vector("v_rndne_f64", func(t *translator, x, _, _ value) value {
+		size, whole := t.fabs(x), t.FloatLike(x, 0x1p52)
+		return t.Select(t.less(size, whole), t.Or(t.Bin(ir.FSub, t.fadd(size, whole), whole), t.Keep(x, math.MinInt64)), x)
+	})
 	vector("v_exp_f{16,32}", unary(ir.Exp2))
 	vector("v_log_f{16,32}", unary(ir.Log2))
 	for names, op := range map[string]ir.Op{"v_sin_f{16,32}": ir.Sin, "v_cos_f{16,32}": ir.Cos} {

@@ -21,7 +21,10 @@ var atomicNames = map[string]ir.AtomicOp{
 // atomicNamed returns an atomic opcode's operation. DS mnemonics end in a type where the others have a prefix.
 func atomicNamed(name string) ir.AtomicOp {
 	words := strings.Split(name, "_")
-	prefix := strings.Replace(words[len(words)-1][:1], "i", "s", 1)
+	prefix := ""
+	if words[0] == "ds" {
+		prefix = strings.Replace(words[len(words)-1][:1], "i", "s", 1)
+	}
 	for _, word := range words {
 		if op, ok := atomicNames[prefix+word]; ok {
 			return op
@@ -55,9 +58,9 @@ func (t *translator) globalPointer(at, wanted value, bytes uint32) value {
 }
 
 // global returns a place that the page table finds.
-func (t *translator) global(at, wanted value) place {
+func (t *translator) global(at, wanted value, bytes uint32) place {
 	t.Info.PageTableWrites = t.Info.PageTableWrites || t.in.Op.Has(isa.Store|isa.Atomic)
-	pointer := t.globalPointer(at, wanted, t.accessBytes())
+	pointer := t.globalPointer(at, wanted, bytes)
 	return func(offset, _ uint32) address { return address{ir.Device, pointer, offset} }
 }
 
@@ -190,6 +193,20 @@ func (t *translator) access(p place, op ir.AtomicOp) {
 	t.deliver(t.transfer(buffer[:0], p, op, t.in.Data()))
 }
 
+// accessAt is access for an address that need not be aligned.
+func (t *translator) accessAt(find finder, at value, op ir.AtomicOp) {
+	var buffer [4]value
+	t.deliver(t.transferAt(buffer[:0], find, at, op))
+}
+
+func (t *translator) inGlobal(wanted value) finder {
+	return func(at value, bytes uint32) place { return t.global(at, wanted, bytes) }
+}
+
+func (t *translator) inScratch(wanted value) finder {
+	return func(at value, _ uint32) place { return t.indexed(ir.Private, at, wanted) }
+}
+
 func memoryAccess(info *isa.Info) func(*translator) {
 	op := atomicNamed(info.Name)
 	switch info.Enc {
@@ -208,7 +225,7 @@ func (t *translator) flatMemory(op ir.AtomicOp, byLane bool) {
 	in := &t.in
 	base, at, offset := t.read(in.Base()), t.read(in.Addr()), t.I(int(in.Offset))
 	if in.Enc == isa.SCRATCH {
-		t.access(t.indexed(ir.Private, t.Add(t.Add(base, at), offset), t.active), op)
+		t.accessAt(t.inScratch(t.active), t.Add(t.Add(base, at), offset), op)
 		return
 	}
 	if byLane {
@@ -221,21 +238,21 @@ func (t *translator) flatMemory(op ir.AtomicOp, byLane bool) {
 		at = t.Add(at, base)
 	}
 	if at = t.Add(at, t.WidenSigned(offset)); in.Enc == isa.GLOBAL {
-		t.access(t.global(at, t.active), op)
+		t.accessAt(t.inGlobal(t.active), at, op)
 		return
 	}
 	shared, private := t.Eq(t.Hi(at), t.U(sharedAperture)), t.Eq(t.Hi(at), t.U(privateAperture))
-	results := t.transfer(nil, t.global(at, t.And(t.active, t.Not(t.Or(shared, private)))), op, in.Data())
-	also := func(p place) { // the other places give zero
-		for i, x := range t.transfer(nil, p, op, in.Data()) {
+	results := t.transferAt(nil, t.inGlobal(t.And(t.active, t.Not(t.Or(shared, private)))), at, op)
+	also := func(find finder) { // the other places give zero
+		for i, x := range t.transferAt(nil, find, t.Lo(at), op) {
 			results[i] = t.Or(results[i], x)
 		}
 	}
 	if t.SharedBytes > 0 {
-		also(t.shared(t.Lo(at), t.And(t.active, shared)))
+		also(func(at value, _ uint32) place { return t.shared(at, t.And(t.active, shared)) })
 	}
 	if t.state.ScratchBytes > 0 {
-		also(t.indexed(ir.Private, t.Lo(at), t.And(t.active, private)))
+		also(t.inScratch(t.And(t.active, private)))
 	}
 	t.deliver(results)
 }
@@ -272,7 +289,7 @@ func (t *translator) scalarMemory(op ir.AtomicOp) {
 	if isBuffer {
 		p = t.scalarBuffer(d, offset)
 	} else {
-		p = t.global(at, t.active)
+		p = t.global(at, t.active, t.accessBytes())
 	}
 	results := t.transfer(nil, p, op, in.Data())
 	if in.Op.Has(isa.Atomic) {

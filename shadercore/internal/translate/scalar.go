@@ -48,8 +48,9 @@ func scalar(names string, f operation) {
 		if in.Op.Has(isa.ReadsDst) {
 			y = in.Dst
 		}
+		a, b := t.read(in.Src[0]), t.read(y) // either may be SCC
 		t.setSCC(0)
-		result := f(t, t.read(in.Src[0]), t.read(y), scc)
+		result := f(t, a, b, scc)
 		switch {
 		case !in.Op.Has(isa.WritesSCC):
 			t.setSCC(scc)

@@ -47,7 +47,7 @@ func dataShare(name string, op ir.AtomicOp) func(*translator) {
 		in := &t.in
 		at := t.read(in.Addr())
 		if !in.Op.Has(isa.Pair) {
-			t.access(t.sharePlace(t.Add(at, t.I(int(in.Offset)))), op)
+			t.accessAt(func(at value, _ uint32) place { return t.sharePlace(at) }, t.Add(at, t.I(int(in.Offset))), op)
 			return
 		}
 		unit := t.accessBytes()

@@ -140,6 +140,15 @@ func (t *translator) clampSigned(x value, low, high int64) value {
 	return t.Bin(ir.MinS, t.Bin(ir.MaxS, x, t.Like(x, low)), t.Like(x, high))
 }
 
+// scalesResults reports whether omod works on a type: it needs IEEE mode off and denormal results flushed.
+func (t *translator) scalesResults(typ isa.Type) bool {
+	const keeps32, keepsOthers, ieee = 1 << 17, 1 << 19, 1 << 23 // in RSRC1
+	if typ == isa.F32 {
+		return t.state.Rsrc1&(keeps32|ieee) == 0 || t.code.changesMode
+	}
+	return t.state.Rsrc1&(keepsOthers|ieee) == 0 || t.code.changesMode
+}
+
 // narrow applies the output modifiers, and returns the bits of a result of the destination's type.
 func (t *translator) narrow(x value) value {
 	in := &t.in
@@ -148,7 +157,7 @@ func (t *translator) narrow(x value) value {
 	if !typ.IsFloat() {
 		return x
 	}
-	if in.OMod != 0 {
+	if in.OMod != 0 && t.scalesResults(typ) {
 		x = t.Bin(ir.FMul, x, t.FloatLike(x, [...]float64{1: 2, 2: 4, 3: 0.5}[in.OMod]))
 	}
 	if in.Has(isa.Clamp) {
