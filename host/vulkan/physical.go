@@ -43,7 +43,7 @@ type Properties struct {
 }
 
 // Features are what a device can do. [Open] enables every core feature that the device has,
-// listed here or not, apart from robust access and capture-replay.
+// listed here or not, apart from robust buffer access and capture-replay.
 type Features struct {
 	Int64, Float64                         bool
 	BufferInt64Atomics, SharedInt64Atomics bool
@@ -177,7 +177,7 @@ func (d *physicalDevice) queryFeatures(p *pins) *C.VkPhysicalDeviceFeatures2 {
 	d.Features.Graphics = graphics()
 
 	// These cost speed, and nothing needs them.
-	all.features.robustBufferAccess, v13.robustImageAccess = 0, 0
+	all.features.robustBufferAccess = 0
 	v12.bufferDeviceAddressCaptureReplay, v12.bufferDeviceAddressMultiDevice = 0, 0
 
 	f := &d.Features

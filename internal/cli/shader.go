@@ -24,7 +24,7 @@ func shaderCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(shaderDisasmCommand(), shaderCompileCommand(), shaderRunCommand())
+	cmd.AddCommand(shaderDisasmCommand(), shaderCompileCommand(), shaderRunCommand(), shaderCoverageCommand())
 	return cmd
 }
 
