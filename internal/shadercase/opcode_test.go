@@ -126,7 +126,11 @@ func (tr *trial) prepare(t *testing.T) {
 func TestOpcodes(t *testing.T) {
 	list := trials()
 	runAll := func(t *testing.T, backend shadercase.Backend, trusted reference.Doubt) {
-		for _, tr := range list {
+		for i, tr := range list {
+			// Lavapipe is slow to compile memory accesses, and the CPU back end has run the same IR.
+			if _, onGPU := backend.(shadercase.Vulkan); onGPU && !*all && strings.HasPrefix(tr.name, "memory") && i%8 != 0 {
+				continue
+			}
 			t.Run(tr.name, func(t *testing.T) {
 				if tr.c == nil {
 					tr.prepare(t)

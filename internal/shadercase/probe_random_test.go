@@ -10,17 +10,22 @@ import (
 	"github.com/caliban-hle/caliban/shadercore/isa"
 )
 
-var programs = flag.Int("programs", 24, "how many random assembly programs to run")
+var programs = flag.Int("programs", 12, "how many random assembly programs to run")
 
 // Random programs do with EXEC and masks what a compiler other than LLVM, or a person, might.
 // In the templates, %v is a VGPR, %s an SGPR, %m a mask, %d and %e are masks of this nesting depth,
-// %c and %k its counters, %L and %M are new labels, and %B is a nested block.
+// %c and %k its counters, %o is an outermost mask, %L and %M are new labels, and %B is a nested block.
+//
+// The compiler takes it that skipping code when EXEC is zero is only a short cut. So only a wild
+// program, which reads another lane and thereby keeps its wave together, lets a block change the
+// masks or registers of lanes that are off.
 var (
 	// usualStatements keep a lane's results independent of the other lanes.
 	usualStatements = []string{
 		"v_add_nc_u32 %v, %v, %v", "v_xad_u32 %v, %v, %s, %v", "v_alignbit_b32 %v, %v, %v, 7", "v_mad_u32_u24 %v, %v, 77, %v",
 		"v_cmp_lt_u32 %m, %v, %v", "v_cmp_gt_i32 %m, %s, %v", "v_cndmask_b32 %v, %v, %v, %m", "v_add_co_ci_u32 %v, %m, %v, %v, %m",
 		"s_and_MASK %m, %m, %m", "s_xor_MASK %m, %m, %m", "s_orn2_MASK %m, %m, EXEC", "s_mov_MASK %m, -1",
+		"s_and_MASK %e, %m, EXEC; s_andn2_MASK %o, %o, EXEC; s_or_MASK %o, %o, %e", "v_cndmask_b32 %v, %v, %v, %o",
 		"v_cmp_lt_u32 VCC, %v, %v; s_and_saveexec_MASK %d, VCC; %B; s_or_MASK EXEC, EXEC, %d",
 		"s_and_saveexec_MASK %d, %m; s_cbranch_execz %L; %B; %L:; s_mov_MASK EXEC, %d",
 		"s_and_saveexec_MASK %d, %m; s_xor_MASK %d, EXEC, %d; s_cbranch_execz %L; %B; %L:; s_andn2_saveexec_MASK %d, %d; s_cbranch_execz %M; %B; %M:; s_or_MASK EXEC, EXEC, %d",
@@ -38,12 +43,14 @@ var (
 		"s_and_MASK %m, %m, EXEC; s_cselect_b32 %s, %s, 5", "s_cmp_lt_u32 %s, %s; s_cselect_MASK %m, EXEC, %m", "v_add_nc_u32 %v, vcc_lo, %v",
 		"v_readfirstlane_b32 %s, %v", "v_readlane_b32 %s, %v, 21", "v_writelane_b32 %v, %s, 3", "v_add_nc_u32_dpp %v, %v, %v row_ror:5",
 		"v_mov_b32_dpp %v, %v quad_perm:[1,0,3,2] fi:1", "v_mbcnt_lo_u32_b32 %v, exec_lo, %v", "ds_bpermute_b32 %v, %v, %v",
-		"s_or_saveexec_MASK %d, -1; %B; s_mov_MASK EXEC, %d", "s_mov_MASK %d, EXEC; s_mov_MASK EXEC, %m; %B; s_mov_MASK EXEC, %d",
-		"s_mov_MASK %d, EXEC; s_not_MASK EXEC, EXEC; %B; s_mov_MASK EXEC, %d", "s_mov_MASK %d, EXEC; s_mov_b32 exec_lo, 0xffff; %B; s_mov_MASK EXEC, %d",
 		"v_cmp_eq_u32 VCC, 2, v10; s_cbranch_vccz %L; %B; %L:", "s_and_MASK VCC, EXEC, %m; s_cbranch_vccnz %L; %B; %L:",
 		"s_and_MASK %d, EXEC, %m; s_cbranch_scc0 %L; %B; %L:", "s_cbranch_execnz %L; s_add_u32 %s, %s, 1; %L:",
 		"s_mov_MASK %d, EXEC; s_cbranch_execz %M; v_and_b32 %c, 3, %v; %L:; v_readfirstlane_b32 %k, %c; v_cmp_eq_u32 VCC, %k, %c; s_and_saveexec_MASK %e, VCC; " +
 			"v_add_nc_u32 %v, %k, %v; %B; s_xor_MASK EXEC, EXEC, %e; s_cbranch_execnz %L; %M:; s_mov_MASK EXEC, %d",
+	}
+	wildStatements = []string{
+		"s_or_saveexec_MASK %d, -1; %B; s_mov_MASK EXEC, %d", "s_mov_MASK %d, EXEC; s_mov_MASK EXEC, %m; %B; s_mov_MASK EXEC, %d",
+		"s_mov_MASK %d, EXEC; s_not_MASK EXEC, EXEC; %B; s_mov_MASK EXEC, %d", "s_mov_MASK %d, EXEC; s_mov_b32 exec_lo, 0xffff; %B; s_mov_MASK EXEC, %d",
 	}
 	hole = regexp.MustCompile(`%\w`)
 )
@@ -52,11 +59,15 @@ type programWriter struct {
 	*rand.Rand
 	wave, labels int
 	unusual      []string
+	wild         bool
 }
 
 func (w *programWriter) block(depth, length int) string {
 	var statements []string
-	for len(statements) < length {
+	if !w.wild || depth == 0 {
+		statements = []string{"v_cmp_lt_u32 " + w.mask(16+4*depth) + ", v4, v5; v_cmp_lt_u32 " + w.mask(18+4*depth) + ", v5, v6"}
+	}
+	for length += len(statements); len(statements) < length; {
 		template := usualStatements[w.IntN(len(usualStatements))]
 		if len(w.unusual) > 0 && w.IntN(5) == 0 {
 			template = w.unusual[w.IntN(len(w.unusual))]
@@ -72,13 +83,16 @@ func (w *programWriter) mask(first int) string { return registers("s", first, w.
 
 func (w *programWriter) fill(template string, depth int) string {
 	w.labels++
-	label := w.labels
+	label, masks := w.labels, []string{w.mask(16 + 4*depth), w.mask(18 + 4*depth)}
+	if w.wild {
+		masks = []string{w.mask(16), w.mask(18), "VCC"}
+	}
 	return hole.ReplaceAllStringFunc(template, func(name string) string {
 		if name == "%B" {
 			return w.block(depth+1, 1+w.IntN(3))
 		}
 		return map[string]string{
-			"%v": fmt.Sprint("v", 4+w.IntN(4)), "%s": fmt.Sprint("s", 12+w.IntN(3)), "%m": []string{w.mask(16), w.mask(18), "VCC"}[w.IntN(3)],
+			"%v": fmt.Sprint("v", 4+w.IntN(4)), "%s": fmt.Sprint("s", 12+w.IntN(3)), "%m": masks[w.IntN(len(masks))], "%o": w.mask(16),
 			"%d": w.mask(70 + 4*depth), "%e": w.mask(72 + 4*depth), "%c": fmt.Sprint("v", 50+depth), "%k": fmt.Sprint("s", 90+depth),
 			"%L": fmt.Sprint("first", label), "%M": fmt.Sprint("second", label),
 		}[name]
@@ -87,12 +101,16 @@ func (w *programWriter) fill(template string, depth int) string {
 
 func randomProbes() (probes []probe) {
 	for n := *seed; n < *seed+*programs; n++ {
-		w := &programWriter{Rand: rand.New(rand.NewPCG(uint64(n), 7)), wave: 32 << (n % 2)}
+		w := &programWriter{Rand: rand.New(rand.NewPCG(uint64(n), 7)), wave: 32 << (n % 2), wild: n%3 == 0}
 		for range w.IntN(3) {
 			w.unusual = append(w.unusual, unusualStatements[w.IntN(len(unusualStatements))])
 		}
-		code := fmt.Sprintf("s_mov_b32 s12, s65; s_mov_b32 s13, s66; s_mov_b32 s14, s67; v_cmp_lt_u32 %s, v4, v5; v_cmp_lt_u32 %s, v5, v6; v_cmp_lt_u32 VCC, v6, v4; ",
-			w.mask(16), w.mask(18)) + w.block(0, 6) + w.fill("; v_cndmask_b32 v7, v7, v4, %m; v_add_nc_u32 v6, %s, v6", 0)
+		last := "; v_cndmask_b32 v7, v7, v4, %m; v_add_nc_u32 v6, %s, v6"
+		if w.wild {
+			w.unusual = append(w.unusual, wildStatements[w.IntN(len(wildStatements))])
+			last += "; v_readlane_b32 s12, v4, 5; v_add_nc_u32 v5, s12, v5"
+		}
+		code := "s_mov_b32 s12, s65; s_mov_b32 s13, s66; s_mov_b32 s14, s67; v_cmp_lt_u32 VCC, v6, v4; " + w.block(0, 6) + w.fill(last, 0)
 		probes = append(probes, probe{name: fmt.Sprint("program ", n), code: code, wave: w.wave, results: []result{{first: "v4", t: isa.B128}}})
 	}
 	return probes

@@ -343,7 +343,7 @@ func (v *verdict) compare(t *testing.T, p *probe, r result, address uint64, stri
 		t.Errorf("%s: the reference is sure of only %d rows", p.name, compared)
 	}
 	if n := len(wrong); n > 0 {
-		t.Errorf("%s: %s is wrong in %d rows\n%s\n%s", p.name, r.first, n, wrong[0], wrong[n/2])
+		t.Errorf("%s: %s is wrong in %d rows\n%s\n%s\ncode: %s", p.name, r.first, n, wrong[0], wrong[n/2], p.code)
 	}
 }
 

@@ -132,7 +132,11 @@ func defineFloat() {
 	vector("v_log_f{16,32}", unary(ir.Log2))
 	for names, op := range map[string]ir.Op{"v_sin_f{16,32}": ir.Sin, "v_cos_f{16,32}": ir.Cos} {
 		vector(names, func(t *translator, turns, _, _ value) value {
-			return t.Un(op, t.fmul(t.Bin(ir.FSub, turns, t.Un(ir.RoundEven, turns)), t.F(2*math.Pi)))
+			angle := t.fmul(t.Bin(ir.FSub, turns, t.Un(ir.RoundEven, turns)), t.F(2*math.Pi))
+			if t.in.Dst.Type == isa.F16 { // NVIDIA takes the result to be in range, so the conversion would lose a NaN
+				return t.Select(t.isNaN(angle), angle, t.Un(op, angle))
+			}
+			return t.Un(op, angle)
 		})
 	}
 	vector("v_rcp_f{16,32,64}", reciprocal)

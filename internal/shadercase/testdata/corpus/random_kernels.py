@@ -58,7 +58,7 @@ class Writer:
         self.lanes = math.prod(map(int, self.size.split(",")))
         # Each kernel has only some features, or every one would need the whole wave.
         self.has = {f for f in "waves lds atomics private calls gotos returns".split() if self.random.random() < 0.5}
-        self.in_kernel = False
+        self.in_kernel, self.calls = False, 0
 
     def pick(self, choices):
         return self.random.choice(choices.split(";")).strip()
@@ -99,7 +99,7 @@ class Writer:
             (nests * 2 * ("gotos" in has), self.tangle), (s.returns * (s.depth > 0) * 0.5, self.early_return), (s.kernel, self.store),
             (s.meets * 4 * ("waves" in has), self.cross_lane), (s.kernel * 2 * ("atomics" in has), self.atomic),
             (s.group * 3 * ("lds" in has), self.exchange), (s.kernel * ("lds" in has), self.own_lds),
-            (s.kernel * 2 * ("private" in has), self.private), (2 * bool(self.functions), self.call)]
+            (s.kernel * 2 * ("private" in has), self.private), (2 * bool(self.functions and self.calls), self.call)]
         return self.random.choices([f for _, f in options], [weight for weight, _ in options])[0](s)
 
     def assign(self, s):
@@ -162,12 +162,14 @@ class Writer:
             {v} += vector[{u} & 7]; {v} += vector[{} & 7]"""), 1) + ";"
 
     def call(self, s):
+        self.calls -= 1
         name = self.random.choice(self.functions)
         if s.kernel and self.random.random() < 0.4:
             name = f"((Function)functions[{self.value(1, self.random.random() < 0.5)} % {len(self.functions)}])"
         return self.fill(f"{{v}} += {name}({{}}, {{}}, w0, s0);", 1)
 
     def function(self):
+        self.calls = 1  # calls are inlined, so each level of them multiplies the module's size
         name, body = f"f{len(self.functions)}", self.block(Scope(depth=1))
         self.functions.append(name)
         return (f"FUNC u32 {name}(u32 x0, u32 x1, u64 w0, u32 s0) {{\nu32 x2 = ~x0, x3 = x1 * 9, s1 = s0 >> 3; u64 w1 = x0;\n"
@@ -183,14 +185,14 @@ class Writer:
         if "calls" in has:
             text += "".join(self.function() for _ in range(self.random.randint(1, 3)))
             text += f"typedef u32 (*Function)(u32, u32, u64, u32);\nCONSTANT u64 functions[] = {{{', '.join('(u64)' + f for f in self.functions)}}};\n"
-        self.in_kernel = True
+        self.in_kernel, self.calls = True, 3
         returns = "returns" in has  # after which a barrier, or a lane that is read, could be missing
         top = Scope(kernel=True, meets=True, returns=returns, group=not returns, wave=not returns and self.lanes % 64 == 0)
         text += (f"KERNEL(INOUT(u32, out, {groups * self.lanes * slots}, i), INOUT(u32, totals, 16, bits()), IN(u32, in, 256, edge()), "
                  "UNIFORM(u32, table, 16, bits()), BUF(u32, buffer, 256, bits(), 0, 700, raw), "
                  f"VAL(u32, seed, {self.random.getrandbits(32)})) {{\n")
         text += ("LDS u32 shared[LANES + 5], own[2 * LANES];\nu32 t = LX + WGX * (LY + WGY * LZ), id = GX * LANES + t, s0 = seed, s1 = table[GX];\n"
-                 "u32 x0 = in[id & 255], x1 = id * 0x9e3779b9, x2 = in[~t & 255] + t, x3 = t; u64 w0 = (u64)x1 * x2, w1 = -(u64)x0;\n")
+                 "u32 x0 = in[id & 255], x1 = id * 0x9e3779b9, x2 = in[~t & 255] + t, x3 = t; u64 w0 = (u64)x1 * x2, w1 = (u64)x0 << 29 ^ -(u64)x1 << 33;\n")
         if "lds" in has:
             text += "own[2 * t] = x0; own[2 * t + 1] = x1;\n"
         if "private" in has:
