@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,10 +20,19 @@ import (
 )
 
 // Root returns the path of a file in the checkout.
-func Root(elem ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", filepath.Join(elem...))
-}
+func Root(elem ...string) string { return filepath.Join(root, filepath.Join(elem...)) }
+
+// A test starts in its package's folder.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for dir != "/" {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // Title returns the folder of a prebuilt title, such as "hello".
 func Title(name string) string { return Root("guest", "titles", name) }
