@@ -3,6 +3,7 @@ package all
 
 import (
 	_ "github.com/caliban-hle/caliban/modules/ampr"
+	_ "github.com/caliban-hle/caliban/modules/appcontent"
 	_ "github.com/caliban-hle/caliban/modules/audio"
 	_ "github.com/caliban-hle/caliban/modules/fiber"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
@@ -12,6 +13,9 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/libc"
 	_ "github.com/caliban-hle/caliban/modules/libkernel"
 	_ "github.com/caliban-hle/caliban/modules/pad"
+	_ "github.com/caliban-hle/caliban/modules/playgo"
+	_ "github.com/caliban-hle/caliban/modules/random"
+	_ "github.com/caliban-hle/caliban/modules/rtc"
 	_ "github.com/caliban-hle/caliban/modules/savedata"
 	_ "github.com/caliban-hle/caliban/modules/sysmodule"
 	_ "github.com/caliban-hle/caliban/modules/systemservice"
