@@ -5,6 +5,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/ampr"
 	_ "github.com/caliban-hle/caliban/modules/appcontent"
 	_ "github.com/caliban-hle/caliban/modules/audio"
+	_ "github.com/caliban-hle/caliban/modules/audioout2"
 	_ "github.com/caliban-hle/caliban/modules/fiber"
 	_ "github.com/caliban-hle/caliban/modules/imedialog"
 	_ "github.com/caliban-hle/caliban/modules/keyboard"

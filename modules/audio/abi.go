@@ -1,6 +1,9 @@
 package audio
 
-import "github.com/caliban-hle/caliban/framework"
+import (
+	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/pcm"
+)
 
 // The layouts here are SharpProspero's, which runs on consoles. The codes are KytyPS5's, and the
 // order of the checks is shadPS4's.
@@ -26,12 +29,11 @@ const (
 type handle int32
 
 const (
-	maxPorts    = 32
-	grainStep   = 256
-	maxGrain    = 2048
-	maxChannels = 8
-	fullVolume  = 0x8000
-	formatMask  = 0xff // the rest of the word holds attributes
+	maxPorts   = 32
+	grainStep  = 256
+	maxGrain   = 2048
+	fullVolume = 0x8000
+	formatMask = 0xff // the rest of the word holds attributes
 )
 
 // A route says where a type of port leads.
@@ -52,13 +54,12 @@ var routes = map[int32]route{
 	127: {0x80, 0, false}, // a feed for recordings
 }
 
-type format struct {
-	channels int
-	float    bool
-}
-
 // formats 6 and 7 swap the side and back channels of 2 and 5, which makes no odds in stereo.
-var formats = [...]format{{1, false}, {2, false}, {8, false}, {1, true}, {2, true}, {8, true}, {8, false}, {8, true}}
+var formats = [...]pcm.Format{
+	{Channels: 1}, {Channels: 2}, {Channels: 8},
+	{Channels: 1, Float: true}, {Channels: 2, Float: true}, {Channels: 8, Float: true},
+	{Channels: 8}, {Channels: 8, Float: true},
+}
 
 type outputParam struct {
 	Handle  handle

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/pcm"
 )
 
 const library = "libSceAudioOut"
@@ -36,10 +37,10 @@ type audio struct {
 
 type port struct {
 	route
-	format     format
+	format     pcm.Format
 	stream     fw.SoundStream
 	block      [][2]float32 // as long as the port's grain
-	volumes    [maxChannels]float32
+	volumes    pcm.Gains
 	lastOutput time.Duration
 }
 
@@ -80,7 +81,7 @@ func (a *audio) open(_ *fw.Thread, _ fw.UserID, portType, _ int32, grain, rate, 
 	}
 	a.ports[free] = &port{
 		route: route, format: formats[param&formatMask], stream: a.sound.OpenStream(),
-		block: make([][2]float32, grain), volumes: [maxChannels]float32{1, 1, 1, 1, 1, 1, 1, 1},
+		block: make([][2]float32, grain), volumes: pcm.Unity,
 	}
 	return status(free + 1)
 }
@@ -153,8 +154,12 @@ func (a *audio) submit(t *fw.Thread, params []outputParam) status {
 		if params[i].Samples == 0 {
 			continue
 		}
-		if !p.mixDown(t, params[i].Samples) {
+		data, readable := t.Memory().Readable(params[i].Samples, p.format.Size(len(p.block)))
+		if !readable {
 			return errInvalidPointer
+		}
+		if clear(p.block); p.audible {
+			p.format.Add(p.block, data, &p.volumes)
 		}
 		p.stream.Write(p.block)
 		p.lastOutput, result = a.clock.Uptime(), status(len(p.block))
@@ -166,7 +171,7 @@ func (a *audio) submit(t *fw.Thread, params []outputParam) status {
 func (a *audio) setVolume(t *fw.Thread, h handle, channels uint32, volumes fw.Ptr[int32]) status {
 	return a.withPort(h, func(p *port) status {
 		changed := p.volumes
-		for channel := range p.format.channels {
+		for channel := range p.format.Channels {
 			if channels>>channel&1 == 0 {
 				continue
 			}

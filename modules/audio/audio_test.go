@@ -1,39 +1,15 @@
 package audio
 
 import (
-	"math"
-	"slices"
 	"testing"
 
 	fw "github.com/caliban-hle/caliban/framework"
 	mt "github.com/caliban-hle/caliban/framework/moduletest"
+	"github.com/caliban-hle/caliban/modules/internal/pcm/soundtest"
 )
 
-// recorder is a Sound whose streams take their frames only when they are waited for.
-type recorder struct{ streams []*stream }
-
-type stream struct {
-	frames     [][2]float32
-	queued     int
-	mostQueued int
-	closed     bool
-}
-
-func (r *recorder) OpenStream() fw.SoundStream {
-	r.streams = append(r.streams, new(stream))
-	return r.streams[len(r.streams)-1]
-}
-
-func (s *stream) Write(frames [][2]float32) {
-	s.frames, s.queued = append(s.frames, frames...), s.queued+len(frames)
-	s.mostQueued = max(s.mostQueued, s.queued)
-}
-func (s *stream) Queued() int                  { return s.queued }
-func (s *stream) Wait(_ *fw.Thread, limit int) { s.queued = min(s.queued, limit) }
-func (s *stream) Close()                       { s.closed = true }
-
-func start(t *testing.T) (*mt.Module, *recorder) {
-	r := new(recorder)
+func start(t *testing.T) (*mt.Module, *soundtest.Recorder) {
+	r := new(soundtest.Recorder)
 	m := mt.New(t, library, mt.With[fw.Sound](r))
 	m.Returns(0x8026000f, "sceAudioOutOpen", 0xff, 0, 0, 256, 48000, 1)
 	m.Returns(0, "sceAudioOutInit")
@@ -45,13 +21,9 @@ func open(m *mt.Module, portType, grain, format int) uint32 {
 	return m.Call("sceAudioOutOpen", 0xff, portType, 0, grain, 48000, format).Uint32()
 }
 
-func block[S any](m *mt.Module, frame ...S) fw.Addr {
-	return mt.In(m, slices.Repeat(frame, 256)...).Addr()
-}
-
 func TestFormatsAndVolumes(t *testing.T) {
 	m, r := start(t)
-	eight, eightFloats := block[int16](m, 8192, 0, 8192, 32767, 0, 4096, 0, 4096), block[float32](m, 0.25, 0, 0.25, 1, 0, 0.125, 0, 0.125)
+	eight, eightFloats := soundtest.Block[int16](m, 8192, 0, 8192, 32767, 0, 4096, 0, 4096), soundtest.Block[float32](m, 0.25, 0, 0.25, 1, 0, 0.125, 0, 0.125)
 	surround := [2]float32{0.25 + 0.25*0.7071, 0.5 * 0.7071}
 	for i, c := range []struct {
 		portType, format int
@@ -59,20 +31,20 @@ func TestFormatsAndVolumes(t *testing.T) {
 		channels         int
 		want             [2]float32
 	}{
-		{0, 0, block[int16](m, -16384), 0, [2]float32{-0.5, -0.5}},
-		{1, 0x10001, block[int16](m, 8192, -32768), 0, [2]float32{0.25, -1}},
+		{0, 0, soundtest.Block[int16](m, -16384), 0, [2]float32{-0.5, -0.5}},
+		{1, 0x10001, soundtest.Block[int16](m, 8192, -32768), 0, [2]float32{0.25, -1}},
 		{0, 2, eight, 0, surround},
-		{4, 3, block[float32](m, 0.5), 1, [2]float32{0.125, 0.125}},
-		{0, 4, block[float32](m, 0.5, -0.5), 2, [2]float32{0.5, -0.25}},
+		{4, 3, soundtest.Block[float32](m, 0.5), 1, [2]float32{0.125, 0.125}},
+		{0, 4, soundtest.Block[float32](m, 0.5, -0.5), 2, [2]float32{0.5, -0.25}},
 		{0, 5, eightFloats, 0, surround},
 		{0, 6, eight, 0, surround},
 		{0, 7, eightFloats, 0, surround},
-		{10, 1, block[int16](m, 8192, 8192), 0, [2]float32{}},
+		{10, 1, soundtest.Block[int16](m, 8192, 8192), 0, [2]float32{}},
 	} {
 		h := open(m, c.portType, 256, c.format)
 		m.Returns(0, "sceAudioOutSetVolume", h, c.channels, mt.In[int32](m, 0x2000, 0x4000))
 		m.Returns(256, "sceAudioOutOutput", h, c.samples)
-		if got := r.streams[i].frames[255]; math.Abs(float64(got[0]-c.want[0]))+math.Abs(float64(got[1]-c.want[1])) > 1e-4 {
+		if got := r.Streams[i].Frames[255]; !soundtest.Near(got, c.want) {
 			t.Errorf("format %d on port type %d: got %v, want %v", c.format, c.portType, got, c.want)
 		}
 	}
@@ -80,16 +52,16 @@ func TestFormatsAndVolumes(t *testing.T) {
 
 func TestOutputWaitsForThePreviousBlock(t *testing.T) {
 	m, r := start(t)
-	a, b, samples := open(m, 0, 256, 0), open(m, 1, 256, 0), block[int16](m, 1)
+	a, b, samples := open(m, 0, 256, 0), open(m, 1, 256, 0), soundtest.Block[int16](m, 1)
 	m.Writes(8, "", "sceAudioOutGetLastOutputTime", a)
 	both := mt.In(m, uint64(a), uint64(samples), uint64(b), uint64(samples))
 	m.Returns(256, "sceAudioOutOutputs", both, 2)
 	m.Returns(256, "sceAudioOutOutputs", both, 2)
 	m.Returns(0, "sceAudioOutOutput", a, nil)
 	m.Returns(0, "sceAudioOutClose", b)
-	for i, s := range r.streams {
-		if len(s.frames) != 512 || s.mostQueued != 256 || s.queued != 256*i || s.closed != (i == 1) {
-			t.Errorf("port %d: %d frames, %d at once, %d left, closed %v", i, len(s.frames), s.mostQueued, s.queued, s.closed)
+	for i, s := range r.Streams {
+		if len(s.Frames) != 512 || s.MostWaiting != 256 || s.Waiting != 256*i || s.Closed != (i == 1) {
+			t.Errorf("port %d: %d frames, %d at once, %d left, closed %v", i, len(s.Frames), s.MostWaiting, s.Waiting, s.Closed)
 		}
 	}
 	when := mt.In[uint64](m, 0)
