@@ -25,7 +25,7 @@ func checkState(s *abi.State) error {
 	size := s.Compute.GroupSize
 	threads := uint64(size[0]) * uint64(size[1]) * uint64(size[2])
 	switch {
-	case s.Stage > abi.LegacyVertex:
+	case s.Stage > abi.Hull:
 		return fmt.Errorf("there is no stage %d", s.Stage)
 	case s.WaveSize != 32 && s.WaveSize != 64:
 		return fmt.Errorf("the wave size is %d, not 32 or 64", s.WaveSize)
@@ -35,6 +35,10 @@ func checkState(s *abi.State) error {
 		return fmt.Errorf("%d bytes of scratch are too many for a lane", s.ScratchBytes)
 	case s.Stage == abi.Compute && (threads == 0 || threads > maxGroupSize || max(size[0], size[1], size[2]) > maxGroupSize):
 		return fmt.Errorf("the group size %v is not between 1 and %d lanes", size, maxGroupSize)
+	case s.Stage >= abi.Primitive && (s.Group.Lanes == 0 || s.Group.Lanes > abi.MaxGroupLanes || s.Group.Lanes%uint32(s.WaveSize) != 0):
+		return fmt.Errorf("a group of %d lanes is not whole waves, up to %d lanes", s.Group.Lanes, abi.MaxGroupLanes)
+	case s.Stage == abi.Primitive && (s.Group.Corners == 0 || s.Group.Corners > 3):
+		return fmt.Errorf("a primitive cannot have %d vertices", s.Group.Corners)
 	}
 	return nil
 }
@@ -50,7 +54,7 @@ func prepare(req *Request, target abi.Target, lanes passes.Lanes, observe observ
 	}
 	p := &passes.Program{Builder: result.Builder, Lanes: lanes, Pixels: req.Stage == abi.Pixel}
 	// Holding more than two lanes in an invocation makes a module much larger.
-	p.WidenSyncs = req.Stage == abi.Compute && req.WaveSize > 2*target.SubgroupSize
+	p.WidenSyncs = req.GroupLanes() != 0 && req.WaveSize > 2*target.SubgroupSize
 	if observe == nil {
 		return result, p, p.Run(nil)
 	}
@@ -75,7 +79,7 @@ func compile(req *Request, target abi.Target, observe observer) (*Shader, error)
 		return nil, err
 	}
 	s := &Shader{Info: result.Info, Code: result.Code, Movable: !result.UsesPC}
-	s.SPIRV, err = spirv.Emit(p, spirv.Config{
+	s.SPIRV, s.Feed, err = spirv.Emit(p, spirv.Config{
 		State: &req.State, Target: target, Plan: result.Plan, Info: &s.Info, SharedBytes: result.SharedBytes, Denormals: result.Denormals,
 	})
 	if err != nil {

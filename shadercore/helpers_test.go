@@ -68,7 +68,10 @@ func checked(req *Request, target abi.Target) (*Shader, error) {
 // The oldest SPIR-V with no optional feature that can be done without, and the newest with them all.
 var targets = map[string]abi.Target{
 	"vulkan1.1": {Version: abi.SPIRV13, SubgroupSize: 8, Barycentrics: true},
-	"vulkan1.3": {Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true},
+	"vulkan1.3": {
+		Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true,
+		Mesh: abi.MeshLimits{Invocations: 128, Vertices: 256, Primitives: 256, SharedBytes: 28 << 10, OutputBytes: 32 << 10, Components: 128},
+	},
 }
 
 // valid compiles a program for both targets, has spirv-val check the modules, and returns one of them.
@@ -79,9 +82,18 @@ func valid(t testing.TB, req *Request) (s *Shader) {
 		if s, err = checked(req, target); err != nil {
 			t.Fatal(err)
 		}
-		tool(t, string(toBytes(s.SPIRV...)), "spirv-val", "--target-env", environment, "-")
+		validate(t, s, environment)
 	}
 	return s
+}
+
+func validate(t testing.TB, s *Shader, environment string) {
+	t.Helper()
+	for _, module := range [][]uint32{s.SPIRV, s.Feed} {
+		if module != nil {
+			tool(t, string(toBytes(module...)), "spirv-val", "--target-env", environment, "-")
+		}
+	}
 }
 
 func disassemble(t testing.TB, s *Shader) string {

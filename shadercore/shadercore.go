@@ -38,6 +38,9 @@ type Shader struct {
 	abi.Info
 	// SPIRV is the module. Its entry point is "main".
 	SPIRV []uint32
+	// Feed is the vertex module that draws what a Primitive program's compute module wrote. It
+	// needs only the same Params.
+	Feed []uint32
 	// Code is the memory that holds the instructions, callees included.
 	Code []abi.Range
 	// Movable is set if the shader also serves the same code at another address.

@@ -24,11 +24,12 @@ const ParamsBinding = 0
 
 // The words at the start of Bindings.Params. Addresses take two, low half first.
 const (
-	ParamSystem    = 0 // device address of the system buffer
-	ParamPageTable = 2 // device address of the page table
-	ParamShaderID  = 4 // copied to the fault record
-	ParamThreads   = 5 // three words: Bindings.Threads
-	ParamBuffers   = 8 // per buffer: device address, mapped size, a spare word
+	ParamSystem    = 0  // device address of the system buffer
+	ParamPageTable = 2  // device address of the page table
+	ParamShaderID  = 4  // copied to the fault record
+	ParamThreads   = 5  // three words: Bindings.Threads
+	ParamLaunch    = 8  // a Launch
+	ParamBuffers   = 16 // per buffer: device address, mapped size, a spare word
 	// ParamBufferWords is the stride of the entries at ParamBuffers.
 	ParamBufferWords = 4
 )
@@ -57,6 +58,9 @@ type Info struct {
 	Params uint32
 	// ColorTargets has a bit for each colour target that a pixel module writes.
 	ColorTargets uint8
+	// Mesh is set if a Primitive program became a mesh module. If not, each group writes OutputBytes.
+	Mesh        bool
+	OutputBytes uint32
 }
 
 // Buffer is a buffer whose descriptor is known at bind time.

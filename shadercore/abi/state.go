@@ -13,13 +13,18 @@ const (
 	// Vertex is an NGG passthrough program: user data at s8, the vertex id in
 	// v5 and the instance id in v8. The ids are Vulkan's VertexIndex and
 	// InstanceIndex, so draw with a first vertex and instance of 0 when the
-	// program adds its own.
+	// program adds its own. One that needs its group gives ErrNeedsGroup.
 	Vertex
 	// Pixel starts with user data at s0, and the VGPRs of SPI_PS_INPUT_ADDR.
 	Pixel
 	// LegacyVertex is a hardware VS: user data at s0, the vertex id in v0 and
 	// the instance id in v3.
 	LegacyVertex
+	// Primitive is any NGG program, run in groups as the hardware does; see Launch.
+	// It becomes a mesh module, or a compute module and Shader.Feed.
+	Primitive
+	// Hull is a merged LS-HS program, likewise run in groups. It becomes a compute module.
+	Hull
 )
 
 // State is everything but memory and user data that decides what a program
@@ -33,8 +38,8 @@ type State struct {
 	// GFX1030 selects gfx1030's meaning for the opcodes that differ from gfx1013.
 	GFX1030 bool
 	// Rsrc1 and Rsrc2 are the stage's PGM_RSRC1 and PGM_RSRC2. They give the
-	// float mode and the number of user SGPRs, and for Compute the system
-	// registers and the size of LDS.
+	// float mode, the number of user SGPRs and the size of LDS, and for
+	// Compute the system registers.
 	Rsrc1, Rsrc2 uint32
 	// ScratchBytes is the private memory of one lane. It becomes a private
 	// array in the module, so the driver allocates and binds nothing for it.
@@ -45,6 +50,7 @@ type State struct {
 	Compute ComputeState
 	Vertex  VertexState
 	Pixel   PixelState
+	Group   GroupState
 }
 
 // UserSGPRs returns how many words of user data the stage receives.
@@ -66,8 +72,8 @@ type ComputeState struct {
 	ThreadLimit bool
 }
 
-// VertexState is the part of State for Vertex and LegacyVertex. Parameter
-// export N is the vec4 output at location N.
+// VertexState is the part of State for Vertex, LegacyVertex and Primitive.
+// Parameter export N is the vec4 output at location N.
 type VertexState struct {
 	// OutControl is PA_CL_VS_OUT_CNTL, which says what the position exports
 	// after the first hold: point size, layer, viewport, clip and cull distances.
@@ -162,4 +168,6 @@ type Target struct {
 	// Barycentrics is fragmentShaderBarycentric, which programs that read raw
 	// vertex attributes or barycentrics need.
 	Barycentrics bool
+	// Mesh is set if the device has mesh shaders, with subgroup operations at SubgroupSize. They need SPIR-V 1.4.
+	Mesh MeshLimits
 }

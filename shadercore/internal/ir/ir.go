@@ -160,6 +160,7 @@ const (
 	GroupID InputKind = iota
 	WaveID
 	ThreadLimit
+	Launch // Aux is a word of abi.ParamLaunch
 	LaneID
 	LaneExists
 	LocalIndex
@@ -204,6 +205,14 @@ const (
 	Stencil
 	OutSampleMask
 	Alive // 0 discards the pixel
+	Connectivity
+	Allocation // Aux is 0 for the group's count of vertices, and 1 for that of primitives
+)
+
+// A Connectivity has a field for each corner: the lane with its vertex, and then an edge flag.
+const (
+	CornerBits    = 10
+	NullPrimitive = 1 << 31
 )
 
 // ImageKind is what an Image instruction does.

@@ -23,7 +23,7 @@ const (
 	Mul
 	MulHiU
 	MulHiS
-	DivU // by a constant
+	DivU // by what is never 0
 	And
 	Or
 	Xor

@@ -165,6 +165,9 @@ func (d *divergence) escapingScalar() string {
 			if in.Op == ir.Barrier && d.within[b].start != 0 {
 				return "a barrier depends on EXEC"
 			}
+			if in.Op == ir.Export && ir.OutputKind(in.Imm) == ir.Allocation && d.within[b].start != 0 {
+				return "GS_ALLOC_REQ depends on EXEC"
+			}
 			if in.Op == ir.WriteLane && d.within[b].start != 0 {
 				return fmt.Sprintf("v%d writes a lane that may be off", v)
 			}

@@ -43,6 +43,7 @@ type emitter struct {
 	wave
 	memory
 	stage
+	primitives
 
 	values []value
 	copies []id
@@ -53,12 +54,15 @@ type emitter struct {
 	err    error
 }
 
-// Emit returns the module for a program.
-func Emit(p *passes.Program, c Config) ([]uint32, error) {
+// Emit returns the module for a program, and the vertex module that goes with it, if one does.
+func Emit(p *passes.Program, c Config) (words, feed []uint32, err error) {
 	e := &emitter{module: newModule(c.Target.Version), Config: c, Program: p, values: make([]value, len(p.Insts))}
 	e.shapeWaves()
 	if e.lanes*len(p.Insts) > 4*maxBound {
-		return nil, errTooLarge
+		return nil, nil, errTooLarge
+	}
+	if c.State.Stage == abi.Primitive {
+		e.planOutputs()
 	}
 	buffer := codeBuffers.Get().(*section)
 	defer func() {
@@ -78,9 +82,12 @@ func Emit(p *passes.Program, c Config) ([]uint32, error) {
 	e.finishMemory()
 	e.floatControls()
 	if e.bound > maxBound {
-		return nil, errTooLarge
+		return nil, nil, errTooLarge
 	}
-	return e.words(e.executionModel()), e.err
+	if e.Info.OutputBytes != 0 {
+		feed = e.feed()
+	}
+	return e.words(e.executionModel()), feed, e.err
 }
 
 // codeBuffers holds the largest of the emitter's temporary arrays.
@@ -267,11 +274,11 @@ func (e *emitter) width(v ir.Value) int {
 }
 
 // variables declares n variables with consecutive ids.
-func (e *emitter) variables(t id, n int) id {
+func (e *emitter) variables(t id, n int, initial ...id) id {
 	e.pointer(classFunction, t)
 	first := e.bound
 	for range n {
-		e.local(t)
+		e.local(t, initial...)
 	}
 	return first
 }
@@ -385,7 +392,11 @@ func (e *emitter) instruction(v ir.Value, in *ir.Inst, k int) (x, t id) {
 	case ir.Interp:
 		return e.interpolate(in), e.f32
 	case ir.Export:
-		e.export(in)
+		if e.State.Stage != abi.Primitive {
+			e.export(in)
+		} else if k == 0 {
+			e.hold(in)
+		}
 		return 0, t
 	case ir.Image:
 		return e.image(in, k), e.vector(e.u32, 4)

@@ -35,8 +35,7 @@ type memory struct {
 	faultPC, faultAddress id
 }
 
-func (e *emitter) declareMemory() {
-	e.helpers = map[helper]id{}
+func (e *emitter) declareParams() {
 	rowType, length, rows, block := e.vector(e.u32, 4), e.fresh(), e.fresh(), e.fresh()
 	e.globals.add(opConstant, e.u32, length, 0)
 	e.paramLength = len(e.globals) - 1
@@ -46,7 +45,11 @@ func (e *emitter) declareMemory() {
 	e.decorate(block, decorationBlock)
 	e.decorations.add(opMemberDecorate, block, 0, decorationOffset, 0)
 	e.params = e.atBinding(e.global(classUniform, block), abi.ParamsBinding)
+}
 
+func (e *emitter) declareMemory() {
+	e.helpers = map[helper]id{}
+	e.declareParams()
 	e.spaces[ir.Shared] = cells{class: classWorkgroup, typ: e.u32, size: 4, bytes: e.SharedBytes}
 	e.spaces[ir.Private] = cells{class: classPrivate, typ: e.u32, size: 4, bytes: (e.State.ScratchBytes + 3) &^ 3}
 	for _, b := range e.Layout.Order {

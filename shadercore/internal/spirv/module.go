@@ -3,6 +3,7 @@ package spirv
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -138,6 +139,8 @@ func (m *module) constant(t id, bits uint64) id {
 
 func (m *module) u(x uint32) id    { return m.constant(m.u32, uint64(x)) }
 func (m *module) long(x uint64) id { return m.constant(m.u64, x) }
+
+func (m *module) real(x float32) id { return m.constant(m.f32, uint64(math.Float32bits(x))) }
 
 func (m *module) null(t id) id {
 	c := m.fresh()

@@ -69,6 +69,7 @@ const (
 	opFMul                       opcode = 133
 	opUDiv                       opcode = 134
 	opFDiv                       opcode = 136
+	opUMod                       opcode = 137
 	opUMulExtended               opcode = 151
 	opSMulExtended               opcode = 152
 	opIsNan                      opcode = 156
@@ -120,6 +121,7 @@ const (
 	opGroupNonUniformBallot      opcode = 339
 	opGroupNonUniformShuffle     opcode = 345
 	opGroupNonUniformBitwiseOr   opcode = 360
+	opSetMeshOutputs             opcode = 5295
 	opBeginInvocationInterlock   opcode = 5364
 	opEndInvocationInterlock     opcode = 5365
 )
@@ -183,6 +185,7 @@ const (
 	capSignedZeroInfNanPreserve       = 4466
 	capStencilExport                  = 5013
 	capShaderViewportIndexLayer       = 5254
+	capMeshShading                    = 5283
 	capFragmentBarycentric            = 5284
 	capPhysicalStorageBuffer          = 5347
 	capFragmentShaderPixelInterlock   = 5378
@@ -217,6 +220,7 @@ const (
 	decorationDescriptorSet = 34
 	decorationOffset        = 35
 	decorationNoContraction = 42
+	decorationPerPrimitive  = 5271
 	decorationPerVertex     = 5285
 )
 
@@ -242,6 +246,8 @@ const (
 	builtinFragStencilRef            = 5014
 	builtinBaryCoord                 = 5286
 	builtinBaryCoordNoPersp          = 5287
+	builtinPrimitivePointIndices     = 5294 // then those of lines and of triangles
+	builtinCullPrimitive             = 5299
 )
 
 // ExecutionModel.
@@ -249,6 +255,7 @@ const (
 	modelVertex   = 0
 	modelFragment = 4
 	modelCompute  = 5
+	modelMesh     = 5365
 )
 
 // ExecutionMode.
@@ -257,10 +264,15 @@ const (
 	modeEarlyFragmentTests       = 9
 	modeDepthReplacing           = 12
 	modeLocalSize                = 17
+	modeOutputVertices           = 26
+	modeOutputPoints             = 27
 	modeDenormPreserve           = 4459
 	modeDenormFlushToZero        = 4460
 	modeSignedZeroInfNanPreserve = 4461
 	modeStencilRefReplacing      = 5027
+	modeOutputLines              = 5269
+	modeOutputPrimitives         = 5270
+	modeOutputTriangles          = 5298
 	modePixelInterlockOrdered    = 5366
 )
 

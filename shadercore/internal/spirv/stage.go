@@ -3,7 +3,6 @@ package spirv
 import (
 	"cmp"
 	"errors"
-	"math"
 	"math/bits"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -28,10 +27,11 @@ const (
 )
 
 type stage struct {
-	declared map[variableKey]id
-	sampling [32]ir.Sampling // that each parameter is declared with
-	written  uint32          // a bit for each ir.OutputKind
-	alive    id
+	declared   map[variableKey]id
+	sampling   [32]ir.Sampling // that each parameter is declared with
+	written    uint32          // a bit for each ir.OutputKind
+	alive      id
+	meshVertex id // the vertex of a mesh module whose outputs are being written
 }
 
 func (e *emitter) once(key variableKey, declare func() id) id {
@@ -44,10 +44,12 @@ func (e *emitter) once(key variableKey, declare func() id) id {
 }
 
 func (e *emitter) executionModel() uint32 {
-	switch e.State.Stage {
-	case abi.Compute:
+	switch {
+	case e.Info.Mesh:
+		return modelMesh
+	case e.threads != 0:
 		return modelCompute
-	case abi.Pixel:
+	case e.State.Stage == abi.Pixel:
 		return modelFragment
 	}
 	return modelVertex
@@ -56,7 +58,7 @@ func (e *emitter) executionModel() uint32 {
 func (e *emitter) beginStage() {
 	e.declared = map[variableKey]id{}
 	switch e.executionModel() {
-	case modelCompute:
+	case modelCompute, modelMesh:
 		e.mode(modeLocalSize, e.invocations(), 1, 1)
 	case modelFragment:
 		e.mode(modeOriginUpperLeft)
@@ -67,23 +69,37 @@ func (e *emitter) beginStage() {
 			e.code.add(opBeginInvocationInterlock)
 		}
 	case modelVertex:
-		zero := e.null(e.vector(e.f32, 4))
-		e.store(e.builtinVariable(classOutput, builtinPosition, e.vector(e.f32, 4)), zero)
-		for location := range uint32(32) {
-			if e.State.Vertex.Params>>location&1 != 0 {
-				e.store(e.locationOutput(ir.Param, location), zero)
-			}
+		e.defaultOutputs()
+	}
+}
+
+// defaultOutputs sets the outputs that a vertex must have even if the program exports none.
+func (e *emitter) defaultOutputs() {
+	vec4 := e.vector(e.f32, 4)
+	zero := e.null(vec4)
+	e.store(e.builtinOutput(builtinPosition, vec4), zero)
+	for location := range uint32(32) {
+		if e.State.Vertex.Params>>location&1 != 0 {
+			e.store(e.locationOutput(ir.Param, location), zero)
 		}
-		if e.State.Vertex.PointSize {
-			e.store(e.builtinVariable(classOutput, builtinPointSize, e.f32), e.constant(e.f32, uint64(math.Float32bits(cmp.Or(e.State.Vertex.PointWidth, 1)))))
-		}
+	}
+	if e.State.Vertex.PointSize {
+		e.store(e.builtinOutput(builtinPointSize, e.f32), e.real(cmp.Or(e.State.Vertex.PointWidth, 1)))
 	}
 }
 
 func (e *emitter) endStage() {
-	if e.State.Stage != abi.Pixel {
-		return
+	switch {
+	case e.Info.Mesh:
+		e.writeMesh()
+	case e.State.Stage == abi.Primitive:
+		e.writeRows()
+	case e.State.Stage == abi.Pixel:
+		e.endPixel()
 	}
+}
+
+func (e *emitter) endPixel() {
 	control := e.State.Pixel.ShaderControl
 	if control&orderedPixels != 0 {
 		e.code.add(opEndInvocationInterlock)
@@ -145,6 +161,8 @@ func (e *emitter) input(kind ir.InputKind, component uint32, k int) id {
 		return e.waveID()
 	case ir.ThreadLimit:
 		return e.param(abi.ParamThreads + int(component))
+	case ir.Launch:
+		return e.param(abi.ParamLaunch + int(component))
 	case ir.LaneID:
 		return e.laneID(k)
 	case ir.LaneExists:
@@ -246,9 +264,25 @@ func (e *emitter) outputType(kind ir.OutputKind, location uint32) id {
 	return e.numberType(e.State.Pixel.ColorTypes[location])
 }
 
+// wholeOutput returns a pointer to an output of type t. In a mesh module it is an element of an array.
+func (e *emitter) wholeOutput(t id, variable func(t id) id) id {
+	if e.meshVertex == 0 {
+		return variable(t)
+	}
+	return e.element(classOutput, t, variable(e.array(t, e.threads)), e.meshVertex)
+}
+
+func (e *emitter) builtinOutput(which uint32, t id) id {
+	return e.wholeOutput(t, func(t id) id { return e.builtinVariable(classOutput, which, t) })
+}
+
 func (e *emitter) locationOutput(kind ir.OutputKind, location uint32) id {
+	return e.wholeOutput(e.vector(e.outputType(kind, location), 4), func(t id) id { return e.locationVariable(kind, location, t) })
+}
+
+func (e *emitter) locationVariable(kind ir.OutputKind, location uint32, t id) id {
 	return e.once(variableKey{classOutput, location, atLocation}, func() id {
-		v := e.global(classOutput, e.vector(e.outputType(kind, location), 4))
+		v := e.global(classOutput, t)
 		switch {
 		case kind == ir.Param:
 			e.Info.Params |= 1 << location
@@ -266,14 +300,14 @@ func (e *emitter) locationOutput(kind ir.OutputKind, location uint32) id {
 // output returns a pointer to a scalar output, and its type.
 func (e *emitter) output(kind ir.OutputKind, at uint32) (pointer, t id) {
 	member := func(which uint32, t, whole id, index uint32) (id, id) {
-		return e.element(classOutput, t, e.builtinVariable(classOutput, which, whole), e.u(index)), t
+		return e.element(classOutput, t, e.builtinOutput(which, whole), e.u(index)), t
 	}
 	control := e.State.Vertex.OutControl
 	switch kind {
 	case ir.Position:
 		return member(builtinPosition, e.f32, e.vector(e.f32, 4), at)
 	case ir.PointSize:
-		return e.builtinVariable(classOutput, builtinPointSize, e.f32), e.f32
+		return e.builtinOutput(builtinPointSize, e.f32), e.f32
 	case ir.OutLayer, ir.Viewport:
 		e.require(capShaderViewportIndexLayer)
 		e.extension("SPV_EXT_shader_viewport_index_layer")

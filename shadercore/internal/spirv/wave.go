@@ -26,11 +26,10 @@ type wave struct {
 }
 
 func (e *emitter) shapeWaves() {
-	group := e.State.Compute.GroupSize
-	e.wave = wave{size: uint32(e.State.WaveSize), subgroup: uint32(e.Target.SubgroupSize), lanes: 1, threads: group[0] * group[1] * group[2]}
+	e.wave = wave{size: uint32(e.State.WaveSize), subgroup: uint32(e.Target.SubgroupSize), lanes: 1, threads: e.State.GroupLanes()}
 	e.span, e.waves = min(e.size, e.subgroup), (e.threads+e.size-1)/e.size
 	e.Info.LaneLocal, e.Info.Subgroups = e.LaneLocal, !e.LaneLocal
-	if e.State.Stage == abi.Compute && !e.LaneLocal {
+	if e.threads != 0 && !e.LaneLocal {
 		e.lanes = int(e.size / e.span)
 	}
 }
@@ -45,7 +44,7 @@ func (e *emitter) invocations() uint32 {
 
 // forExistingWave keeps the spare half of a last, wide subgroup from running.
 func (e *emitter) forExistingWave(body func()) {
-	if e.State.Stage != abi.Compute || e.LaneLocal || e.invocations() == e.waves*e.span {
+	if e.threads == 0 || e.LaneLocal || e.invocations() == e.waves*e.span {
 		body()
 		return
 	}
@@ -62,7 +61,7 @@ func (e *emitter) place() id {
 	switch {
 	case e.Lanes == passes.Single:
 		return e.u(0)
-	case e.LaneLocal && e.State.Stage == abi.Compute:
+	case e.LaneLocal && e.threads != 0:
 		return e.word(opBitwiseAnd, e.localIndex(0), e.size-1)
 	case e.subgroup > e.size || e.LaneLocal:
 		return e.word(opBitwiseAnd, e.subgroupLane(), e.size-1)

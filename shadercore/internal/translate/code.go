@@ -40,6 +40,8 @@ type code struct {
 	indexesVGPRs bool          // it writes registers chosen by M0
 	changesMode  bool
 	usesPC       bool
+	hasBarrier   bool
+	writesMemory bool // or uses GDS
 	rawVertices  bool // it reads attributes as the triangle's vertices have them
 }
 
@@ -134,7 +136,12 @@ func (c *code) note(in *isa.Inst) {
 	if in.Dst.Kind == isa.VGPR {
 		c.vgprs = max(c.vgprs, int(in.Dst.Reg)+int(in.Dst.N))
 	}
+	if in.Op.Has(isa.Store|isa.Atomic) || in.Has(isa.GDS) {
+		c.writesMemory = true
+	}
 	switch in.Op {
+	case isa.S_BARRIER:
+		c.hasBarrier = true
 	case isa.V_WRITELANE_B32:
 		s := spill{in.Dst.Reg, uint8(in.Src[1].Value)}
 		if _, ok := c.spills[s]; !ok && in.Src[1].Kind == isa.Const && len(c.spills) < 256 {

@@ -40,7 +40,7 @@ func defineControl() {
 	})
 	define("s_barrier", func(t *translator) {
 		switch {
-		case t.state.Stage != abi.Compute: // such a group is one wave
+		case t.threads() == 0: // see barrierOrdersMemory
 		case t.wavesInGroup() == 1:
 			t.Emit(ir.Inst{Op: ir.WaveSync})
 		default:
@@ -48,10 +48,11 @@ func defineControl() {
 		}
 	})
 	define("buffer_gl0_inv", func(t *translator) { // all that a compiler leaves of a lone wave's barrier
-		if t.state.Stage == abi.Compute && t.wavesInGroup() == 1 {
+		if t.wavesInGroup() == 1 {
 			t.Emit(ir.Inst{Op: ir.WaveSync})
 		}
 	})
+	define("s_sendmsg", (*translator).sendMessage)
 	define("buffer_gl1_inv", func(t *translator) { t.Emit(ir.Inst{Op: ir.Fence}) })
 	define("s_waitcnt_vscnt", func(t *translator) { t.releasing = true })
 	define("s_dcache_inv s_gl1_inv", func(t *translator) { t.scalarsStale = true })

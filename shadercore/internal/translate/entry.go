@@ -13,32 +13,26 @@ const (
 	rsrc2GroupIDs  = 7 // three bits
 	rsrc2GroupSize = 10
 	rsrc2ThreadIDs = 11
-	rsrc2LDSSize   = 15
-	ldsGranule     = 512
-	maxLDS         = 64 << 10
 )
 
 func (t *translator) configure() {
 	switch t.state.Stage {
-	case abi.Compute:
+	case abi.Compute, abi.Primitive, abi.Hull:
 		t.FullBallot = t.maskType().Mask()
-		t.SharedBytes = min(t.state.Rsrc2>>rsrc2LDSSize&0x1ff*ldsGranule, maxLDS)
 	case abi.Vertex, abi.LegacyVertex:
 		t.FullBallot = 1
 	}
+	t.SharedBytes = t.state.SharedBytes()
 }
 
-func (t *translator) threads() uint32 {
-	size := t.state.Compute.GroupSize
-	return size[0] * size[1] * size[2]
-}
+func (t *translator) threads() uint32 { return t.state.GroupLanes() }
 
 func (t *translator) wavesInGroup() uint32 {
 	return (t.threads() + uint32(t.state.WaveSize) - 1) / uint32(t.state.WaveSize)
 }
 
 func (t *translator) waveID() value {
-	if t.state.Stage != abi.Compute || t.wavesInGroup() == 1 {
+	if t.wavesInGroup() <= 1 {
 		return t.U(0)
 	}
 	return t.Input(ir.WaveID, 0)
@@ -47,11 +41,10 @@ func (t *translator) waveID() value {
 // enter sets the registers that the hardware gives a new wave. The scratch
 // offset is 0, since scratch is private to each lane.
 func (t *translator) enter() {
-	const nggUserData = 8
 	next, exec := 0, t.Truth(true)
 	t.active = exec
-	if t.state.Stage == abi.Vertex {
-		next = nggUserData
+	if stage := t.state.Stage; stage == abi.Vertex || stage == abi.Primitive || stage == abi.Hull {
+		next = mergedUserData
 	}
 	for i := range t.state.UserSGPRs() {
 		t.setSGPR(next, t.UserData(i))
@@ -69,6 +62,10 @@ func (t *translator) enter() {
 		}
 		t.setVGPR(5, t.Input(ir.VertexID, 0))
 		t.setVGPR(8, t.Input(ir.InstanceID, 0))
+	case abi.Primitive:
+		t.enterPrimitive()
+	case abi.Hull:
+		t.enterHull()
 	case abi.LegacyVertex:
 		t.setVGPR(0, t.Input(ir.VertexID, 0))
 		t.setVGPR(3, t.Input(ir.InstanceID, 0))

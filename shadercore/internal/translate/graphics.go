@@ -25,9 +25,10 @@ const (
 
 // Export targets.
 const (
-	exportDepth    = 8
-	exportPosition = 12
-	exportParam    = 32
+	exportDepth     = 8
+	exportPosition  = 12
+	exportPrimitive = 20
+	exportParam     = 32
 )
 
 // Fields of PA_CL_VS_OUT_CNTL.
@@ -159,8 +160,8 @@ func (t *translator) output(kind ir.OutputKind, at int, x value) {
 
 func (t *translator) export() {
 	in, target := &t.in, int(t.in.ExpTarget)
-	if t.state.Stage == abi.Compute {
-		t.fail("a compute program cannot export")
+	if t.state.Stage == abi.Compute || t.state.Stage == abi.Hull {
+		t.fail("a compute or hull program cannot export")
 		return
 	}
 	for channel := range 4 {
@@ -172,6 +173,8 @@ func (t *translator) export() {
 			t.output(ir.Param, (target-exportParam)<<2|channel, x)
 		case t.state.Stage != abi.Pixel && target >= exportPosition && target < exportPosition+4:
 			t.exportPosition(target-exportPosition, channel, x)
+		case t.state.Stage == abi.Primitive && target == exportPrimitive && channel == 0:
+			t.output(ir.Connectivity, 0, x)
 		case t.state.Stage == abi.Pixel && target < exportDepth:
 			t.exportColor(target, channel, x)
 		case t.state.Stage == abi.Pixel && target == exportDepth:

@@ -64,7 +64,7 @@ func init() {
 
 	define(`s_nop s_endpgm s_endpgm_ordered_ps_done s_branch s_wakeup s_sleep s_setprio s_icache_inv s_{inc,dec}perflevel
 		s_ttracedata{,_imm} s_inst_prefetch s_clause s_wait_idle s_version s_waitcnt{,_depctr,_vmcnt,_expcnt,_lgkmcnt}
-		s_denorm_mode s_sendmsg s_dcache_{wb,discard,discard_x2} s_atc_probe{,_buffer} v_nop v_pipeflush v_clrexcp ds_nop`,
+		s_denorm_mode s_dcache_{wb,discard,discard_x2} s_atc_probe{,_buffer} v_nop v_pipeflush v_clrexcp ds_nop`,
 		func(*translator) {})
 	defineControl()
 	defineScalar()

@@ -15,8 +15,10 @@ func defineMemory() {
 }
 
 func (t *translator) shared(at, wanted value) place {
-	if t.state.Stage != abi.Compute {
-		t.fail("LDS is supported only in compute programs")
+	if t.state.Stage == abi.Vertex {
+		t.err = abi.ErrNeedsGroup
+	} else if t.threads() == 0 {
+		t.fail("LDS is not supported in pixel and legacy vertex programs")
 	}
 	return t.indexed(ir.Shared, at, wanted)
 }

@@ -86,6 +86,9 @@ func Program(state *abi.State, target abi.Target, memory abi.Memory, userData []
 		if err != nil {
 			return nil, err
 		}
+		if state.Stage == abi.Vertex && t.barrierOrdersMemory(g) {
+			return nil, abi.ErrNeedsGroup
+		}
 		if t.translateGraph(g); t.err != nil {
 			return nil, t.err
 		}
