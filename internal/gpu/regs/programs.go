@@ -19,6 +19,9 @@ const (
 // NGGEnable is VGT_SHADER_STAGES_EN.PRIMGEN_EN.
 const NGGEnable = 1 << 13
 
+// NGGPassthrough is VGT_SHADER_STAGES_EN for a vertex program that passes its primitives on as they are.
+const NGGPassthrough = NGGEnable | 1<<25
+
 // stages says where each stage's registers are.
 var stages = [...]struct{ program, rsrc1, userData int }{
 	abi.Compute:      {ComputeProgram, ComputeRsrc1, ComputeUserData},

@@ -1,8 +1,10 @@
 // Package render carries a title's draws, dispatches and flips out on Vulkan.
+// docs/graphics.md follows a draw through it.
 package render
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/rs/zerolog"
 
@@ -10,6 +12,8 @@ import (
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/resource"
+	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore/abi"
 )
 
@@ -34,29 +38,190 @@ type Config struct {
 	Log  zerolog.Logger
 }
 
-// Register is an entry of a shader header's register list.
-type Register = gpu.Register
-
-// Program is a shader as a title registers it.
-type Program struct {
-	Stage abi.Stage
-	// Shader and Context are its registers, with the code's address patched in.
-	Shader, Context []Register
-	// Wave32 is needed for a compute or vertex program, whose wave size is in neither list.
-	Wave32 bool
-}
+// A batch is submitted after so many draws and dispatches, so that the GPU works while the next is
+// recorded. It is sooner if a fence waits.
+const workPerBatch, workBeforeFence = 2048, 64
 
 // Renderer is a gpu.Backend on Vulkan.
-type Renderer struct{ gpu.Backend }
+type Renderer struct {
+	config  Config
+	device  *vulkan.Device
+	library *library
+	// system is the shaders' system buffer. It is mapped.
+	system *vulkan.Buffer
+	faults faults
+
+	// mu guards the rest, which the presenter and the resource cache reach from other goroutines.
+	mu       sync.Mutex
+	stream   *stream.Stream
+	cache    *resource.Cache
+	memory   guestMemory
+	sets     descriptorSets
+	programs map[abi.State]*program
+	compute  computeState
+	// work counts the draws and dispatches of the batch workSerial.
+	work       int
+	workSerial stream.Serial
+}
+
+var _ gpu.Backend = (*Renderer)(nil)
 
 // New opens the device.
-func New(c Config) (*Renderer, error) { return nil, errors.New("the renderer is not implemented") }
+func New(c Config) (*Renderer, error) {
+	r := &Renderer{config: c, device: c.Device, programs: map[abi.State]*program{}}
+	if err := r.open(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
 
-// Prepare starts to compile a program in the background. Any goroutine may call it.
-func (r *Renderer) Prepare(p Program) {}
-
-// Scan is framework.Scanout's. It never waits for the GPU or the screen.
-func (r *Renderer) Scan(buffer *framework.ScanBuffer) framework.Picture { return nil }
+func (r *Renderer) open() (err error) {
+	c := &r.config
+	if r.device == nil {
+		if c.Window != nil {
+			c.Vulkan.InstanceExtensions, c.Vulkan.DeviceExtensions = c.Window.InstanceExtensions(), []string{vulkan.SwapchainExtension}
+		}
+		if r.device, err = vulkan.Open(c.Vulkan); err != nil {
+			return err
+		}
+		c.Log.Info().Str("device", r.device.Name).Str("driver", r.device.Driver).Msg("opened the GPU")
+	}
+	if r.system, err = r.device.NewBuffer(abi.SystemBytes, vulkan.UploadMemory); err != nil {
+		return err
+	}
+	clear(r.system.Bytes)
+	if r.stream, err = stream.New(r.device); err != nil {
+		return err
+	}
+	r.cache, err = resource.New(resource.Config{
+		Device: r.device, Memory: c.Memory, Stream: r.stream, Lock: &r.mu, CopyMemory: c.CopyMemory, Budget: c.Budget, Log: c.Log,
+		GDS: stream.Span{Buffer: r.system, Offset: abi.SystemGDS, Size: abi.GDSBytes},
+	})
+	if err != nil {
+		return err
+	}
+	r.stream.BeforeFence = r.cache.Publish
+	r.memory = guestMemory{space: c.Memory, cache: r.cache}
+	r.sets = descriptorSets{device: r.device, stream: r.stream, known: map[uint64]knownSet{}}
+	r.library, err = newLibrary(r.device, c)
+	return err
+}
 
 // Close finishes the work, saves the caches and frees the device. Call Display.Release first.
-func (r *Renderer) Close() error { return nil }
+func (r *Renderer) Close() error {
+	var errs []error
+	if r.stream != nil {
+		// The resource cache may be waiting for the lock, so it is not held while the cache closes.
+		r.mu.Lock()
+		errs = append(errs, r.stream.Close(), r.fault())
+		r.mu.Unlock()
+	}
+	if r.cache != nil {
+		r.cache.Close()
+	}
+	if r.library != nil {
+		r.library.close()
+	}
+	r.sets.destroy()
+	if r.system != nil {
+		r.system.Destroy()
+	}
+	if r.device != nil && r.config.Device == nil {
+		errs = append(errs, r.device.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Barrier is gpu.Backend's.
+func (r *Renderer) Barrier() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stream.Barrier()
+}
+
+// Read is gpu.Backend's.
+func (r *Renderer) Read(from gpu.Address, into []byte) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.cache.Read(from, into)
+}
+
+// Write is gpu.Backend's.
+func (r *Renderer) Write(to gpu.Address, data []byte) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.memory.transferred(to, uint32(len(data)))
+	return r.cache.Write(to, data)
+}
+
+// Copy is gpu.Backend's.
+func (r *Renderer) Copy(to, from gpu.Address, size uint32) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.memory.transferred(to, size)
+	return r.cache.Copy(to, from, size)
+}
+
+// Fill is gpu.Backend's.
+func (r *Renderer) Fill(to gpu.Address, value, size uint32) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.memory.transferred(to, size)
+	return r.cache.Fill(to, value, size)
+}
+
+// Retire is gpu.Backend's.
+func (r *Renderer) Retire(done func(error)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stream.Fence(func(err error) {
+		if err == nil {
+			err = r.fault()
+		}
+		done(err)
+	})
+	if r.workSerial == r.stream.Serial() && r.work >= workBeforeFence {
+		_ = r.stream.Submit() // done is told of a failure
+	}
+}
+
+// Flush is gpu.Backend's.
+func (r *Renderer) Flush() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stream.Submit()
+}
+
+// recorded ends a draw or dispatch.
+func (r *Renderer) recorded() error {
+	if serial := r.stream.Serial(); serial != r.workSerial {
+		r.work, r.workSerial = 0, serial
+	}
+	if r.work++; r.work < workPerBatch {
+		return nil
+	}
+	return r.stream.Submit()
+}
+
+// Stats is what a renderer has done so far.
+type Stats struct {
+	Shaders   ShaderStats
+	Resources resource.Stats
+	// TableScans counts how often a table of call targets was new or had changed.
+	TableScans uint64
+}
+
+// Stats returns the counts so far.
+func (r *Renderer) Stats() Stats {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions}
+}
+
+// Scan is framework.Scanout's. It never waits for the GPU or the screen.
+func (r *Renderer) Scan(buffer *framework.ScanBuffer) framework.Picture {
+	if buffer == nil {
+		return nil
+	}
+	return picture{buffer.Memory, r, gpu.Address(buffer.Address), buffer.Bytes}
+}

@@ -23,7 +23,7 @@ type batch struct {
 	hasPrologue    bool
 	hasWork        bool
 	staging        staging
-	after          []func(error)
+	after, fences  []func(error)
 	garbage        []Destroyer
 	err            error
 }
@@ -36,8 +36,8 @@ type Destroyer interface{ Destroy() }
 // Every batch ends with a barrier, so it sees all that earlier ones wrote, as does the host once
 // it has finished. The first failure, such as a lost device, stays: Submit and Wait return it.
 type Stream struct {
-	// BeforeSubmit, if set, may add to a batch that is about to be submitted. It must not submit.
-	BeforeSubmit func() error
+	// BeforeFence, if set, may add to a batch with a fence that is about to be submitted. It must not submit.
+	BeforeFence func() error
 
 	device    *vulkan.Device
 	current   *batch
@@ -118,12 +118,15 @@ func (s *Stream) Epoch() uint64 { return s.epoch }
 // order on the stream's own goroutine, and must not wait for the goroutine that records.
 func (s *Stream) After(f func(error)) { s.current.after = append(s.current.after, f) }
 
+// Fence is After for a function that runs behind all the batch's After functions.
+func (s *Stream) Fence(f func(error)) { s.current.fences = append(s.current.fences, f) }
+
 // Discard destroys an object once the work so far has finished.
 func (s *Stream) Discard(object Destroyer) { s.current.garbage = append(s.current.garbage, object) }
 
 // Submit starts the current batch, unless it is empty, and begins the next.
 func (s *Stream) Submit() error {
-	if b := s.current; !b.hasWork && len(b.after)+len(b.garbage) == 0 {
+	if b := s.current; !b.hasWork && len(b.after)+len(b.fences)+len(b.garbage) == 0 {
 		return s.failure()
 	}
 	return s.SubmitWith(s.device.Submit)
@@ -133,9 +136,12 @@ func (s *Stream) Submit() error {
 func (s *Stream) SubmitWith(submit func(*vulkan.Commands) error) error {
 	b := s.current
 	b.err = s.failure()
-	if b.err == nil && s.BeforeSubmit != nil {
-		b.err = s.BeforeSubmit()
+	if b.err == nil && len(b.fences) > 0 && s.BeforeFence != nil {
+		b.err = s.BeforeFence()
 	}
+	b.after = append(b.after, b.fences...)
+	clear(b.fences)
+	b.fences = b.fences[:0]
 	if b.err == nil && b.hasPrologue {
 		b.prologue.Barrier()
 		b.err = s.device.Submit(b.prologue)

@@ -1,0 +1,84 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
+	"github.com/caliban-hle/caliban/shadercore/abi"
+)
+
+// computeState is what the last dispatch derived from its registers.
+type computeState struct {
+	key     computeKey
+	program *program
+	stage   stage
+}
+
+type computeKey struct {
+	version        uint64
+	wave32, ragged bool
+}
+
+// Dispatch is gpu.Backend's.
+func (r *Renderer) Dispatch(g *gpu.Registers, d *gpu.Dispatch) error {
+	grid, err := regs.GridOf(g, d)
+	if err != nil || min(grid.Groups[0], grid.Groups[1], grid.Groups[2]) == 0 {
+		return err
+	}
+	for axis, limit := range r.device.Limits.GroupCount {
+		if grid.First[axis]+grid.Groups[axis] > limit {
+			return fmt.Errorf("%v groups from %v exceed the device's maxComputeWorkGroupCount, %v", grid.Groups, grid.First, r.device.Limits.GroupCount)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := &r.compute
+	if key := (computeKey{g.ShaderVersion, d.Initiator&regs.DispatchWave32 != 0, grid.Ragged}); key != c.key || c.program == nil {
+		state := regs.ComputeProgramState(g, d.Initiator)
+		state.Compute.ThreadLimit = grid.Ragged
+		c.key, c.program = key, r.program(&state)
+	}
+	s := &c.stage
+	s.bindings.Threads = grid.Threads
+	if err := r.choose(s, c.program, regs.UserData(g, &c.program.state)); err != nil {
+		return err
+	}
+	borderColors := regs.Address(g.UserConfig[regs.ComputeBorderColorBase], g.UserConfig[regs.ComputeBorderColorBase+1])
+	if err := r.settle(func() error { return r.bind(s, borderColors) }); err != nil {
+		return err
+	}
+	if err := r.describe(s); err != nil {
+		return err
+	}
+	commands := r.stream.Outside()
+	commands.BindPipeline(s.compute)
+	commands.BindSet(s.compute, 0, s.set.Set, s.set.Offset)
+	if s.Ordered {
+		r.dispatchInOrder(commands, &grid)
+	} else {
+		commands.DispatchBase(grid.First, grid.Groups)
+	}
+	return r.recorded()
+}
+
+// dispatchInOrder runs a program whose waves take turns at ds_ordered_count.
+func (r *Renderer) dispatchInOrder(commands *vulkan.Commands, grid *regs.Grid) {
+	commands.Barrier()
+	commands.FillBuffer(r.system, abi.SystemOrder, 4*abi.OrderWords, 0)
+	commands.Barrier()
+	if r.device.Type != vulkan.CPU {
+		commands.DispatchBase(grid.First, grid.Groups)
+		return
+	}
+	// A driver for the CPU starts groups in no order, and cuts their waiting short.
+	for z := range grid.Groups[2] {
+		for y := range grid.Groups[1] {
+			for x := range grid.Groups[0] {
+				commands.DispatchBase([3]uint32{grid.First[0] + x, grid.First[1] + y, grid.First[2] + z}, [3]uint32{1, 1, 1})
+				commands.Barrier()
+			}
+		}
+	}
+}

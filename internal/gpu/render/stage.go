@@ -1,0 +1,185 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/caliban-hle/caliban/framework/memory"
+	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/stream"
+	"github.com/caliban-hle/caliban/shadercore"
+	"github.com/caliban-hle/caliban/shadercore/abi"
+)
+
+// program is the code at an address, in one state.
+type program struct {
+	state abi.State
+	// variants has the most recently used first.
+	variants []*variant
+	// failure is why the last failures uses in a row had no module. Those that are skipped seldom try again.
+	failure  error
+	failures uint
+}
+
+// variant is a module as one program uses it.
+type variant struct {
+	*module
+	id uint32
+	// callsTables is set if it has a table of call targets.
+	callsTables bool
+	// checked is when the code was last seen to be the module's. A title must wait for the GPU
+	// before it replaces code, so once a batch is enough, unless the command processor writes.
+	checked codeEpoch
+}
+
+type codeEpoch struct {
+	serial    stream.Serial
+	transfers uint64
+}
+
+const maxVariants = 64
+
+func (r *Renderer) program(state *abi.State) *program {
+	p := r.programs[*state]
+	if p == nil {
+		p = &program{state: *state}
+		r.programs[*state] = p
+	}
+	return p
+}
+
+// stage is one shader of a draw or dispatch. It takes three steps: choose, bind and describe.
+type stage struct {
+	*variant
+	bindings abi.Bindings
+	// descriptors is in the order of bindingsOf.
+	descriptors []vulkan.Descriptor
+	code        []uint32 // scratch
+
+	// set is what describe made in the batch serial, from params and described, for the layout.
+	set       vulkan.DynamicSet
+	serial    stream.Serial
+	layout    *setLayout
+	params    []uint32
+	described []vulkan.Descriptor
+}
+
+// choose finds the module that serves a program with this user data, and fills the bindings.
+func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
+	now := codeEpoch{r.stream.Serial(), r.memory.transfers}
+	for i, v := range p.variants {
+		if v.checked != now && !v.matches(&r.memory, p.state.Address, &s.code) {
+			continue
+		}
+		if v.checked = now; v.Bind(userData, &r.memory, &s.bindings) {
+			if s.variant = v; i > 0 {
+				copy(p.variants[1:], p.variants[:i])
+				p.variants[0] = v
+			}
+			return nil
+		}
+	}
+	if p.failures&(p.failures-1) != 0 {
+		p.failures++
+		return p.failure
+	}
+	asked := r.memory.asked
+	request := &shadercore.Request{State: p.state, Memory: &r.memory, UserData: append([]uint32{}, userData...)}
+	m, err := r.library.obtain(request, &s.bindings)
+	if err != nil {
+		if p.failures++; p.failures == 1 {
+			p.failure = r.library.explain(request, err)
+		}
+		return p.failure
+	}
+	id := r.faults.register(faultSource{p.state.Stage, p.state.Address, m.address})
+	s.variant, p.failures = &variant{m, id, r.memory.asked != asked, now}, 0
+	p.variants = slices.Insert(p.variants[:min(len(p.variants), maxVariants-1)], 0, s.variant)
+	return nil
+}
+
+// bind brings a stage's buffers, images and samplers to the device. It may submit: see settle.
+func (r *Renderer) bind(s *stage, borderColors gpu.Address) (err error) {
+	b, system := &s.bindings, uint64(r.system.Address)
+	s.descriptors = append(s.descriptors[:0], vulkan.Descriptor{})
+	for i := range b.Images {
+		view, err := r.cache.Image(&b.Images[i], &s.Images[i])
+		if err != nil {
+			return err
+		}
+		s.descriptors = append(s.descriptors, view.Descriptor())
+	}
+	for i := range b.Samplers {
+		sampler, err := r.cache.Sampler(&b.Samplers[i], s.Samplers[i].Compare, borderColors)
+		if err != nil {
+			return err
+		}
+		s.descriptors = append(s.descriptors, sampler.Descriptor())
+	}
+	var pageTable uint64
+	if s.PageTable {
+		if pageTable, err = r.cache.PageTable(s.PageTableWrites); err != nil {
+			return err
+		}
+		if s.PageTableWrites && !s.callsTables { // a program is trusted not to rewrite the tables that it calls through
+			r.memory.written(0, uint64(memory.Limit))
+		}
+	}
+	b.SetSystem(system, pageTable, s.id)
+	for i, buffer := range b.Buffers {
+		var span stream.Span
+		written := s.Buffers[i].Written
+		if buffer.Address < uint64(memory.Limit) {
+			if span, err = r.cache.Buffer(gpu.Address(buffer.Address), buffer.Size, written); err != nil {
+				return err
+			}
+		}
+		if span.Buffer == nil {
+			b.SetBuffer(i, system+buffer.Address%8, 0)
+			continue
+		}
+		if b.SetBuffer(i, span.Address(), uint32(span.Size)); written {
+			r.memory.written(buffer.Address, span.Size)
+		}
+	}
+	return nil
+}
+
+// settle calls bind until it gets through without a submit, so that all it binds belongs to one batch.
+func (r *Renderer) settle(bind func() error) error {
+	const maxTries = 16
+	for range maxTries {
+		serial := r.stream.Serial()
+		if err := bind(); err != nil || serial == r.stream.Serial() {
+			return err
+		}
+	}
+	return errors.New("its resources do not fit on the device together")
+}
+
+// describe sets s.set to a descriptor set with what bind found. It never submits.
+func (r *Renderer) describe(s *stage) error {
+	params, fresh := asBytes(s.bindings.Params), s.serial != r.stream.Serial()
+	if s.serial = 0; fresh || !bytes.Equal(params, asBytes(s.params)) {
+		span, err := r.stream.Stage(uint64(len(params)), max(r.device.Limits.UniformAlignment, 16))
+		if err != nil {
+			return err
+		}
+		copy(span.Bytes(), params)
+		s.descriptors[0], s.set.Offset = span.Buffer.Descriptor(span.Size), uint32(span.Offset)
+		s.params = append(s.params[:0], s.bindings.Params...)
+	} else {
+		s.descriptors[0] = s.described[0]
+	}
+	if fresh || s.layout != s.module.layout || !slices.Equal(s.descriptors, s.described) {
+		set, err := r.sets.get(s.module.layout, s.descriptors)
+		if err != nil {
+			return err
+		}
+		s.set.Set, s.layout, s.described = set, s.module.layout, append(s.described[:0], s.descriptors...)
+	}
+	s.serial = r.stream.Serial()
+	return nil
+}
