@@ -34,6 +34,7 @@ type Binary struct {
 	// Name is a PRX's file, module and library name, such as "libgreeter".
 	Name string
 	// Sources are .c, .cpp, .s and .S files to compile, or .o and .a files to link as they are.
+	// A name such as blur.rdna.c, or blur.rdna64.c for wave64, is code for the GPU, and may be .ll or .cl too.
 	Sources   []string
 	Flags     []string // for clang, after the kit's own
 	LinkFlags []string // for ld.lld
@@ -176,7 +177,15 @@ func (t *toolchain) link(b Binary, prx bool) (*object, error) {
 		}
 		link = append(link, start)
 	}
-	for _, source := range b.Sources {
+	sources := slices.DeleteFunc(slices.Clone(b.Sources), isRDNA)
+	if shaders := slices.DeleteFunc(slices.Clone(b.Sources), func(s string) bool { return !isRDNA(s) }); len(shaders) > 0 {
+		code, err := t.linkRDNA(shaders)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, code)
+	}
+	for _, source := range sources {
 		input, err := filepath.Abs(source)
 		if ext := filepath.Ext(source); err == nil && ext != ".o" && ext != ".a" {
 			input, err = t.run(t.clang, compile, b.Flags, []string{"-c", input})

@@ -86,6 +86,8 @@ type User struct {
 	Home string
 	// Env is added to the environment.
 	Env []string
+	// Binary is the caliban to run. The default is built from the checkout.
+	Binary string
 }
 
 // NewUser returns a user with empty folders.
@@ -110,7 +112,10 @@ func (u *User) Write(name, content string) string {
 // Command returns caliban ready to start, for a test that must signal it or feed it. It is killed if it hangs.
 func (u *User) Command(args ...string) *exec.Cmd {
 	u.t.Helper()
-	binary := Binary(u.t)
+	binary := u.Binary
+	if binary == "" {
+		binary = Binary(u.t)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	u.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)
