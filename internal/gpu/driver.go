@@ -36,6 +36,8 @@ const (
 type Driver interface {
 	// Start opens the device in the background, ahead of the first submit.
 	Start()
+	// Reserved returns the part of the driver's memory that is libSceAgc's, or 0 if it is not mapped.
+	Reserved() Address
 	// Prepare starts to compile a shader in the background.
 	Prepare(Shader)
 	// Flip returns the packets that flip a display buffer, or false if there is no such buffer.

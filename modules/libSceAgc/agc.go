@@ -19,7 +19,9 @@ const (
 	ok                  status = 0
 	errBadShaderProgram status = 0x8a6c0005
 	errBadShaderHalves  status = 0x8a6c0008
+	errBadSlot          status = 0x8a6c000b
 	errBadPacket        status = 0x8a6c000c
+	errNoStaticTable    status = 0x8a6c002f
 )
 
 type (
@@ -50,7 +52,12 @@ type agc struct {
 
 func newAgc(h framework.Host) (*agc, error) {
 	driver, err := framework.Need[gpu.Driver](h)
-	return &agc{host: h, driver: driver, tables: map[tableKey]addr{}}, err
+	if err != nil {
+		return nil, err
+	}
+	a := &agc{host: h, driver: driver, tables: map[tableKey]addr{}}
+	a.fillStaticTable()
+	return a, nil
 }
 
 // init serves both forms of the call, (version) and (state, version). A console writes nothing to the state.

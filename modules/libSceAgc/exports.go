@@ -28,6 +28,10 @@ func init() {
 		fw.Func0("sceAgcGetRegisterDefaultsInternal", currentDefaults(defaults.Internal), fw.Partial("the layout of its keys is taken to be the public table's")),
 		fw.Func1("sceAgcGetRegisterDefaults2", versionedDefaults(defaults.Public), fw.Full),
 		fw.Func1("sceAgcGetRegisterDefaults2Internal", versionedDefaults(defaults.Internal), fw.Full),
+		fw.Func2("sceAgcSetStaticBuffer", (*agc).setStaticBuffer, fw.Full),
+		fw.Func2("sceAgcGetStaticBuffer", (*agc).getStaticBuffer, fw.Full),
+		fw.Func2("", (*agc).setStaticWord, fw.Full).WithNID("86rJnbZUpr4"),
+		fw.Func2("", (*agc).getStaticWord, fw.Full).WithNID("NbiQSQ-UL+M"),
 
 		fw.Func3("sceAgcCreateShader", (*agc).createShader, fw.Full),
 		fw.Func3("sceAgcGetFusedShaderSize", (*agc).fusedSize, fw.Full),

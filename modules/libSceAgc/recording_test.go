@@ -18,6 +18,8 @@ type fakeDriver struct {
 	prepared []gpu.Shader
 }
 
+func (*fakeDriver) Reserved() gpu.Address { return 0 }
+
 const videoHandle = 0x4e100200
 
 func (d *fakeDriver) Start()               { d.started = true }

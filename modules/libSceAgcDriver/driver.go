@@ -48,8 +48,9 @@ type driver struct {
 	display framework.Display
 	device  vulkan.Options
 
-	flips  flips
-	events events
+	reserved framework.Addr
+	flips    flips
+	events   events
 
 	// The device opens in the background. The fields below it may be read once opened is closed.
 	start     sync.Once
@@ -71,7 +72,11 @@ func newDriver(h framework.Host) (*driver, error) {
 	d.device, errs[5] = framework.Need[vulkan.Options](h)
 	d.flips.queue, errs[6] = framework.Need[framework.FlipQueue](h)
 	d.events.queues, errs[7] = framework.Need[framework.EventQueues](h)
-	return d, errors.Join(errs[:]...)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	d.mapOwnMemory()
+	return d, nil
 }
 
 func (d *driver) Start() {

@@ -23,6 +23,7 @@ func init() {
 		fw.Func4("sceAgcDriverSubmitMultiAcbs", (*driver).submitMultiAcbs, fw.Full),
 		fw.Func0("sceAgcDriverGetWaitRenderingPacketSizeInDwords", func(*driver, thread) uint32 { return gpu.RenderWaitWords }, fw.Full),
 		fw.Func5("sceAgcDriverWaitUntilSafeForRendering", (*driver).writeRenderWait, fw.Full),
+		fw.Func2("sceAgcDriverGetReservedDmemForAgc", (*driver).reservedForAgc, fw.Full),
 
 		fw.Func3("sceAgcDriverAddEqEvent", (*driver).addEvent, everyQueue),
 		fw.Func2("sceAgcDriverDeleteEqEvent", (*driver).deleteEvent, fw.Full),

@@ -1,0 +1,35 @@
+package agcdriver
+
+import (
+	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/framework/memory"
+	"github.com/caliban-hle/caliban/internal/gpu"
+)
+
+// The driver's own memory, and the part of it that it leaves to libSceAgc.
+const (
+	ownStart, ownSize            = 0xf_e000_0000, 2 << 20
+	reservedOffset, reservedSize = 0x4_0000, 0x1b_0000
+)
+
+// mapOwnMemory goes on without the memory if a title has taken its place: few titles need it.
+func (d *driver) mapOwnMemory() {
+	const cpuAndGPU = 0x33
+	region := memory.Region{Start: ownStart, Size: ownSize, Kind: memory.System, Prot: cpuAndGPU, Name: "SceAgcDriver"}
+	start, err := d.space.Map(region, memory.Placement{Fixed: true, Keep: true})
+	if err != nil {
+		d.host.Log().Warn().Err(err).Stringer("address", region.Start).Msg("the driver's memory cannot be mapped")
+		return
+	}
+	d.reserved = start + reservedOffset
+}
+
+func (d *driver) Reserved() gpu.Address { return gpu.Address(d.reserved) }
+
+func (d *driver) reservedForAgc(t thread, start framework.Ptr[framework.Addr], size framework.Ptr[uint32]) status {
+	start.Set(t, d.reserved)
+	if size.Set(t, 0); d.reserved != 0 {
+		size.Set(t, reservedSize)
+	}
+	return 0
+}
