@@ -1,12 +1,171 @@
 package render
 
 import (
-	"errors"
-
+	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
 
+// graphics is what draws keep from one to the next. Each part is derived again only when what it
+// depends on has changed.
+type graphics struct {
+	state         drawState
+	vertex, pixel stage
+	targets       targets
+	indices       indices
+	pipelines     map[pipelineKey]*vulkan.Pipeline
+	// pipeline is the last draw's. It was found by key, at the draw state's derivation found.
+	pipeline *vulkan.Pipeline
+	key      pipelineKey
+	found    uint64
+	recorder recorder
+}
+
 // Draw is gpu.Backend's.
-func (r *Renderer) Draw(*gpu.Registers, *gpu.Draw) error {
-	return errors.New("draws are not implemented")
+func (r *Renderer) Draw(g *gpu.Registers, d *gpu.Draw) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := &r.graphics.state
+	if err := r.derive(g, d); err != nil {
+		return err
+	}
+	switch {
+	case s.mode == regs.Resolve:
+		return r.resolve(regs.ContextOf(g))
+	case s.mode > regs.ColorNormal:
+		return r.expand(regs.ContextOf(g))
+	case s.primitive == regs.NoPrimitive:
+		return nil
+	}
+	return r.drawVertices(g, d)
+}
+
+// drawVertices runs the vertex program as Vulkan's vertex stage.
+func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
+	gr := &r.graphics
+	if err := r.choosePixel(g); err != nil {
+		return err
+	}
+	if err := r.chooseVertex(g); err != nil {
+		return err
+	}
+	call := vulkan.Draw{Count: d.Count, Instances: d.Instances, FirstVertex: int32(g.UserConfig[regs.IndexOffset])}
+	if err := r.convertIndices(d); err != nil {
+		return err
+	}
+	err := r.settle(func() error {
+		if err := r.bind(&gr.vertex, gr.state.borderColors); err != nil {
+			return err
+		}
+		if err := r.bindIndices(d, &call); err != nil {
+			return err
+		}
+		return r.bindPixels()
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.describe(&gr.vertex); err != nil {
+		return err
+	}
+	if call.Sets[0] = gr.vertex.set; gr.pixel.variant != nil {
+		if err := r.describe(&gr.pixel); err != nil {
+			return err
+		}
+		call.Sets[1] = gr.pixel.set
+	}
+	if err := r.findPipeline(); err != nil {
+		return err
+	}
+	r.enterPass(gr.pipeline)
+	gr.recorder.draw(&call, &gr.indices)
+	return r.recorded()
+}
+
+// choosePixel leaves the pixel stage without a variant if no pixel program runs.
+func (r *Renderer) choosePixel(g *gpu.Registers) error {
+	gr := &r.graphics
+	if p := gr.state.pixel; p != nil {
+		return r.choose(&gr.pixel, p, regs.UserData(g, &p.state))
+	}
+	gr.pixel.variant = nil
+	return nil
+}
+
+// chooseVertex comes after choosePixel, since the module must declare all that the pixel module reads.
+func (r *Renderer) chooseVertex(g *gpu.Registers) error {
+	gr := &r.graphics
+	p := gr.state.vertex
+	userData := regs.UserData(g, &p.state)
+	if err := r.choose(&gr.vertex, p, userData); err != nil || gr.pixel.variant == nil {
+		return err
+	}
+	if missing := gr.pixel.Params &^ gr.vertex.Params; missing != 0 {
+		state := p.state
+		state.Vertex.Params = missing
+		return r.choose(&gr.vertex, r.program(&state), userData)
+	}
+	return nil
+}
+
+// bindPixels binds all that comes after the rasterizer: the pixel stage and the targets.
+func (r *Renderer) bindPixels() error {
+	if gr := &r.graphics; gr.pixel.variant != nil {
+		if err := r.bind(&gr.pixel, gr.state.borderColors); err != nil {
+			return err
+		}
+	}
+	return r.bindTargets()
+}
+
+// recorder is the state of the command buffer, while the stream's epoch is the same.
+type recorder struct {
+	commands   *vulkan.Commands
+	epoch      uint64
+	pass       vulkan.RenderPass
+	pipeline   *vulkan.Pipeline
+	dynamic    vulkan.DynamicState
+	derivation uint64
+	sets       [2]vulkan.DynamicSet
+	indices    *vulkan.Buffer
+	indexBytes uint32
+}
+
+// enterPass gets the commands ready to draw to the bound targets with a pipeline. It never submits.
+func (r *Renderer) enterPass(pipeline *vulkan.Pipeline) *vulkan.Commands {
+	gr := &r.graphics
+	c, s := &gr.recorder, &gr.state
+	if c.commands == nil || c.epoch != r.stream.Epoch() || c.derivation != s.derivation && c.pass != gr.targets.pass {
+		r.stream.Barrier() // a console keeps the order of writes to a target by itself
+		c.commands = r.stream.Outside()
+		c.commands.BeginRendering(&gr.targets.pass)
+		r.stream.EnterPass()
+		c.epoch, c.pass, c.pipeline, c.indices = r.stream.Epoch(), gr.targets.pass, nil, nil
+		c.commands.SetDynamicState(&s.dynamic, nil)
+		c.dynamic, c.derivation = s.dynamic, s.derivation
+	}
+	if c.derivation != s.derivation {
+		c.commands.SetDynamicState(&s.dynamic, &c.dynamic)
+		c.dynamic, c.derivation = s.dynamic, s.derivation
+	}
+	if c.pipeline != pipeline {
+		c.commands.BindPipeline(pipeline)
+		c.pipeline, c.sets = pipeline, [2]vulkan.DynamicSet{}
+	}
+	return c.commands
+}
+
+// draw is one call into C, unless the indices are in another buffer than the last draw's.
+func (c *recorder) draw(call *vulkan.Draw, i *indices) {
+	if call.Indexed && (c.indices != i.buffer || c.indexBytes != i.bytes) {
+		c.commands.BindIndices(i.buffer, i.bytes)
+		c.indices, c.indexBytes = i.buffer, i.bytes
+	}
+	for n, set := range call.Sets {
+		if set == c.sets[n] {
+			call.Sets[n] = vulkan.DynamicSet{}
+		}
+		c.sets[n] = set
+	}
+	c.commands.Draw(c.pipeline, call)
 }

@@ -55,7 +55,6 @@ func instructions(spirv []uint32) iter.Seq2[uint16, []uint32] {
 
 // checkFeatures refuses a module that the device cannot run.
 func checkFeatures(d *vulkan.Device, stages vulkan.Stages, spirv []uint32) error {
-	const opCapability = 17
 	declared := map[uint32]bool{}
 	for op, operands := range instructions(spirv) {
 		if op != opCapability {

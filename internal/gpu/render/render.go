@@ -46,6 +46,7 @@ const workPerBatch, workBeforeFence = 2048, 64
 type Renderer struct {
 	config  Config
 	device  *vulkan.Device
+	limits  vulkan.GraphicsLimits
 	library *library
 	// system is the shaders' system buffer. It is mapped.
 	system *vulkan.Buffer
@@ -59,6 +60,7 @@ type Renderer struct {
 	sets     descriptorSets
 	programs map[abi.State]*program
 	compute  computeState
+	graphics graphics
 	// work counts the draws and dispatches of the batch workSerial.
 	work       int
 	workSerial stream.Serial
@@ -86,6 +88,7 @@ func (r *Renderer) open() (err error) {
 		}
 		c.Log.Info().Str("device", r.device.Name).Str("driver", r.device.Driver).Msg("opened the GPU")
 	}
+	r.limits, r.graphics.pipelines = r.device.GraphicsLimits(), map[pipelineKey]*vulkan.Pipeline{}
 	if r.system, err = r.device.NewBuffer(abi.SystemBytes, vulkan.UploadMemory); err != nil {
 		return err
 	}
