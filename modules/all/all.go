@@ -2,6 +2,7 @@
 package all
 
 import (
+	_ "github.com/caliban-hle/caliban/modules/ajm"
 	_ "github.com/caliban-hle/caliban/modules/ampr"
 	_ "github.com/caliban-hle/caliban/modules/appcontent"
 	_ "github.com/caliban-hle/caliban/modules/audio"
