@@ -12,10 +12,10 @@ import (
 
 func addLayerFlags(flags *pflag.FlagSet, layers *runner.Layers) {
 	flags.StringArrayVar(&layers.Files, "profile", nil, "merge a TOML `FILE` into the profile")
-	flags.StringArrayVar(&layers.Sets, "set", nil, "set one value of the profile, as `KEY=VALUE`")
+	flags.Var(settingFlag{"", layers}, "set", "set one value of the profile, as `KEY=VALUE`")
 }
 
-// settingFlag is a flag that is short for --set KEY=VALUE.
+// settingFlag is a flag that is short for --set KEY=VALUE. With no key it is --set itself.
 type settingFlag struct {
 	key    string
 	layers *runner.Layers
@@ -25,7 +25,10 @@ func (f settingFlag) String() string { return "" }
 func (f settingFlag) Type() string   { return "string" }
 
 func (f settingFlag) Set(value string) error {
-	f.layers.Sets = append(f.layers.Sets, f.key+"="+value)
+	if f.key != "" {
+		value = f.key + "=" + value
+	}
+	f.layers.Sets = append(f.layers.Sets, value)
 	return nil
 }
 

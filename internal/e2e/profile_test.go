@@ -108,6 +108,7 @@ func TestLogLevelsAndFormat(t *testing.T) {
 	if got := run("--log-level", "error"); got != "" {
 		t.Errorf("at error: %s", got)
 	}
+	Run(t, "run", Title("missing"), "--log-level", "wran", "--set", "missing=stub").WantStatus(125) // a later --set keeps it
 	got := run("--log-level", "off", "--set", "modules.libSceUnheardOf.log_level=warn", "--log-format", "json")
 	if event := decode[map[string]string](t, got); event["level"] != "warn" || event["module"] != "libSceUnheardOf" {
 		t.Errorf("got %s", got)
