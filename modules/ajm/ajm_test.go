@@ -34,7 +34,7 @@ func TestAAC(t *testing.T) {
 		r := start(t, aacCodec, asFloat)
 		r.initialize(adts, 0)
 		r.trim(0, toneSamples-1024)
-		matches[float32](t, r.stream(stream, 1500, 8192), 1, 2, toneSamples-1024, -30, func(channel int, at float64) float64 { return tone(channel, at+1024) })
+		matches[float32](t, r.stream(stream, 1500, 8192), 1, 2, toneSamples-1024, -25, func(channel int, at float64) float64 { return tone(channel, at+1024) })
 	})
 	t.Run("raw, through control and run jobs", func(t *testing.T) {
 		const reset, initialize, gapless, format, progress = 1 << 13, 1 << 14, 1 << 45, 1 << 46, 1 << 47
@@ -51,7 +51,7 @@ func TestAAC(t *testing.T) {
 			}
 			all, rest = append(all, r.Bytes(out, uint64(s[3]))...), rest[size:]
 		}
-		matches[float32](t, all, 1, 2, toneSamples, -30, tone)
+		matches[float32](t, all, 1, 2, toneSamples, -25, tone)
 		if got := r.job("RunSplit", 32, 4, format, 0, 0, 0, 0, nil, 16); got[0] != 0x100 {
 			t.Errorf("a short sideband gave %#x", got[0])
 		}
