@@ -59,6 +59,7 @@ type Features struct {
 	// HostImport means that ImportBuffer can be tried.
 	HostImport bool
 	Graphics   GraphicsFeatures
+	Images     ImageFeatures
 }
 
 // Limits are a device's sizes and alignments.
@@ -78,6 +79,9 @@ type Limits struct {
 // usefulExtensions are enabled wherever the device has them.
 var usefulExtensions = []string{
 	C.VK_EXT_CONSERVATIVE_RASTERIZATION_EXTENSION_NAME,
+	C.VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME,
+	C.VK_EXT_IMAGE_VIEW_MIN_LOD_EXTENSION_NAME,
+	C.VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME,
 	C.VK_EXT_DEPTH_CLIP_CONTROL_EXTENSION_NAME,
 	C.VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME,
 	C.VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME,
@@ -173,8 +177,9 @@ func (d *physicalDevice) queryFeatures(p *pins) *C.VkPhysicalDeviceFeatures2 {
 		chain(p, &all.pNext, interlock)
 	}
 	graphics := d.chainGraphicsFeatures(p, all)
+	images := d.chainImageFeatures(p, all, v12)
 	C.vkGetPhysicalDeviceFeatures2(d.handle, all)
-	d.Features.Graphics = graphics()
+	d.Features.Graphics, d.Features.Images = graphics(), images()
 
 	// These cost speed, and nothing needs them.
 	all.features.robustBufferAccess = 0
