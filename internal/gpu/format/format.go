@@ -3,6 +3,8 @@ package format
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
@@ -17,6 +19,7 @@ const (
 	R8Uint      Format = 5
 	R16         Format = 7
 	R32Uint     Format = 20
+	R32Sint     Format = 21
 	R32Float    Format = 22
 	RGB10A2     Format = 50
 	RGBA8       Format = 56
@@ -217,4 +220,29 @@ func (h Host) Swizzle(selects uint32) (swizzle [4]vulkan.Swizzle) {
 		}
 	}
 	return swizzle
+}
+
+// Ones returns the texels that have 1 in the colour channels and in alpha, and otherwise 0, as DCC
+// clears mean them. Alpha is the last channel, or the first; a format of three has none.
+func (i *Info) Ones(alphaFirst bool) (color, alpha [4]uint32) {
+	widths := strings.Split(i.Layout, "_")
+	slices.Reverse(widths)
+	var at int
+	for channel, text := range widths {
+		width, _ := strconv.Atoi(text)
+		one := uint32(1)<<width - 1
+		switch i.Number {
+		case Snorm, Sint:
+			one >>= 1
+		case Float:
+			one = map[int]uint32{10: 0x1e0, 11: 0x3c0, 16: 0x3c00, 32: 0x3f800000}[width]
+		}
+		if len(widths) != 3 && (alphaFirst && channel == 0 || !alphaFirst && channel == len(widths)-1) {
+			alpha[at/32] |= one << (at % 32)
+		} else {
+			color[at/32] |= one << (at % 32)
+		}
+		at += width
+	}
+	return color, alpha
 }

@@ -32,7 +32,7 @@ func (f *StencilFace) writes() bool { return f.WriteMask != 0 && f.Fail|f.Pass|f
 
 // DepthTarget decodes the depth and stencil surface.
 func (c *Context) DepthTarget() DepthTarget {
-	const tileSurfaceEnable = 29
+	const tileSurfaceEnable, tileStencilDisable = 29, 29
 	info, view, size := c[DBZInfo], c[DBDepthView], c[DBDepthSize]
 	t := DepthTarget{
 		Surface: Surface{
@@ -52,6 +52,7 @@ func (c *Context) DepthTarget() DepthTarget {
 	}
 	if bit(info, tileSurfaceEnable) {
 		t.HTile = Address(c[DBHTileBase], c[DBHTileBaseHi])
+		t.TileStencil = t.Stencil != 0 && !bit(c[DBStencilInfo], tileStencilDisable)
 	}
 	return t
 }

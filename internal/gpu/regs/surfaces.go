@@ -51,6 +51,8 @@ type DepthTarget struct {
 	// Depth, Stencil and HTile are 0 where there is no such plane.
 	Depth, Stencil, HTile gpu.Address
 	StencilSwizzleMode    uint32
+	// TileStencil is set if HTile describes the stencil too.
+	TileStencil bool
 	// DepthClear is DB_DEPTH_CLEAR, the bits of a float, and StencilClear is DB_STENCIL_CLEAR.
 	DepthClear, StencilClear uint32
 }

@@ -68,10 +68,7 @@ func (c *Cache) reach(e extent) extent {
 		return e
 	}
 	data, _ := c.Memory.Backing(e.addr(), min(e.size(), limit))
-	if len(c.reaches) >= maxKeys {
-		clear(c.reaches)
-	}
-	c.reaches[e] = e.lo + uint64(len(data))
+	remember(c.reaches, e, e.lo+uint64(len(data)))
 	return extent{e.lo, c.reaches[e]}
 }
 

@@ -39,6 +39,9 @@ func reachable(r memory.Region) bool {
 // PageTable binds all the memory that a raw pointer may reach, and returns the address of its abi.PageTable.
 func (c *Cache) PageTable(written bool) (uint64, error) {
 	return retry(c, func() (uint64, error) {
+		if err := c.exposeToPointers(written); err != nil {
+			return 0, err
+		}
 		t := &c.table
 		if !t.valid {
 			if err := c.buildPageTable(); err != nil {
@@ -52,9 +55,6 @@ func (c *Cache) PageTable(written bool) (uint64, error) {
 				}
 			}
 			t.used, t.checked = serial, now
-		}
-		if written {
-			c.outdatePlainSurfaces()
 		}
 		return uint64(t.buffer.Address), nil
 	})

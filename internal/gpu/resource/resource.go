@@ -49,7 +49,7 @@ type Stats struct {
 // Buffer, PageTable, Image, Sampler, Color, Depth and Reuse bind something for the next draw or
 // dispatch: they bring it up to date, and note that the stream's current batch uses it. They may
 // record, submit and wait. If the stream's serial has changed by the time a draw has bound
-// everything, the draw binds it all again. They allocate nothing when nothing has changed.
+// everything, the draw binds it all again. Then it is recorded, and calls Done. They allocate nothing when nothing has changed.
 type Cache struct {
 	Config
 	Stats Stats
@@ -103,9 +103,7 @@ func (c *Cache) Publish() error {
 	was := c.publishing
 	c.publishing = true
 	defer func() { c.publishing = was }()
-	if err := c.followMappings(); err != nil {
-		return err
-	}
+	c.followMappings()
 	err := c.publishSurfaces()
 	c.publishWrites()
 	return err
@@ -116,22 +114,20 @@ func (c *Cache) enter() error {
 	if c.generation == c.Memory.Generation() && c.Stats.Held <= c.Budget {
 		return nil
 	}
-	if err := c.followMappings(); err != nil {
-		return err
-	}
+	c.followMappings()
 	return c.trim()
 }
 
 // followMappings drops what has been unmapped.
-func (c *Cache) followMappings() error {
+func (c *Cache) followMappings() {
 	now := c.Memory.Generation()
 	if now == c.generation {
-		return nil
+		return
 	}
 	c.generation, c.table.valid = now, false
 	clear(c.reaches)
 	c.dropRemappedBlocks()
-	return c.dropRemappedSurfaces()
+	c.dropRemappedSurfaces()
 }
 
 // extent is the guest addresses from lo up to hi.

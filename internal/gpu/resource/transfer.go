@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 
@@ -115,6 +116,7 @@ func (c *Cache) Copy(to, from gpu.Address, size uint32) error {
 	if size == 0 || to == from {
 		return nil
 	}
+	defer c.Done()
 	var source, target stream.Span
 	var err error
 	// Binding the target may submit, or merge the source's block into another.
@@ -142,16 +144,49 @@ func (c *Cache) Copy(to, from gpu.Address, size uint32) error {
 
 // Fill is gpu.Backend's.
 func (c *Cache) Fill(to gpu.Address, value, size uint32) error {
+	e := extentOf(to, uint64(size))
 	if size == 0 {
 		return nil
 	}
+	// A tiled surface that is filled as a whole is cleared on the device, which spares loading it again.
+	p, err := retry(c, func() (*plane, error) { return c.fillPlane(e, value) })
+	if err != nil {
+		return err
+	}
+	if p == nil {
+		return c.fill(to, value, size)
+	}
+	return cmp.Or(c.Fill(to, value, uint32(p.lo-e.lo)), c.Fill(gpu.Address(p.hi), value, uint32(e.hi-p.hi)))
+}
+
+// fillPlane fills the largest tiled plane within an extent, and returns it, or nil.
+func (c *Cache) fillPlane(e extent, value uint32) (found *plane, err error) {
+	c.index.each(e, func(p *plane) {
+		if p.padded() && !p.surface.retired && e.contains(p.extent) && e.lo%4 == 0 &&
+			(found == nil || cmp.Or(cmp.Compare(p.size(), found.size()), cmp.Compare(p.surface.used, found.surface.used)) > 0) {
+			found = p
+		}
+	})
+	if found == nil || !c.mapped(e) {
+		return nil, nil
+	}
+	c.current(found)
+	if done, err := c.mover.Fill(&found.Plane, value); !done || err != nil {
+		return nil, err
+	}
+	found.stale, found.surface.used = extent{}, c.Stream.Serial()
+	c.claim(found, found.extent)
+	return found, nil
+}
+
+func (c *Cache) fill(to gpu.Address, value, size uint32) error {
+	defer c.Done()
 	target, err := c.operand(to, size, true)
 	if err != nil {
 		return err
 	}
 	if (target.Offset|target.Size)%4 == 0 {
 		c.outside().FillBuffer(target.Buffer, target.Offset, target.Size, value)
-		c.noteFill(extentOf(to, target.Size), value)
 		return nil
 	}
 	// Vulkan fills whole words only.
