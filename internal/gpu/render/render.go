@@ -197,6 +197,7 @@ func (r *Renderer) Flush() error {
 
 // recorded ends a draw or dispatch.
 func (r *Renderer) recorded() error {
+	r.cache.Done()
 	if serial := r.stream.Serial(); serial != r.workSerial {
 		r.work, r.workSerial = 0, serial
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/internal/gpu/resource/internal/texels"
+	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/internal/gpu/tiling"
 )
 
@@ -23,6 +24,9 @@ type plane struct {
 	// edges is the plane's part of its first and last page, if it shares them and their content is known.
 	// It tells a write to the plane from one to its neighbour.
 	edges [2][]byte
+	// filled is set if a fill went straight to the image. Memory is then still owed the word, in its padding.
+	filled   bool
+	fillWord uint32
 }
 
 // track starts to follow a new plane's memory.
@@ -32,6 +36,8 @@ func (c *Cache) track(s *surface, p *plane) {
 	p.checked = p.stamp
 	c.index.add(p)
 }
+
+func (p *plane) owns(o entry[*plane]) bool { return o.value == p }
 
 func (p *plane) outdate(e extent) {
 	if e = e.intersect(p.extent); p.stale.size() > 0 {
@@ -99,7 +105,7 @@ func (c *Cache) load(p *plane) error {
 			return err
 		}
 	}
-	p.stale, p.edges = extent{}, edges
+	p.stale, p.edges, p.filled = extent{}, edges, p.filled && slices.ContainsFunc(c.owned.in(p.extent), p.owns)
 	c.changes++
 	c.Stats.Loads++
 	return nil
@@ -137,16 +143,19 @@ func (c *Cache) gather(e extent) (uint64, error) {
 		}
 	}
 	for _, o := range owners {
-		if err := c.store(o.value, o.intersect(e), uint64(scratch.Address)+max(o.lo, e.lo)-e.lo); err != nil {
+		if err := c.store(o.value, o.intersect(e), stream.Span{Buffer: scratch, Offset: max(o.lo, e.lo) - e.lo}); err != nil {
 			return 0, err
 		}
 	}
 	return uint64(scratch.Address), nil
 }
 
-// store writes a plane's texels in an extent to a device address.
-func (c *Cache) store(p *plane, e extent, to uint64) error {
-	return c.mover.Store(&p.Plane, e.lo-p.lo, e.hi-p.lo, to)
+// store writes a plane's texels in an extent to a buffer.
+func (c *Cache) store(p *plane, e extent, to stream.Span) error {
+	if p.filled {
+		c.outside().FillBuffer(to.Buffer, to.Offset, e.size(), p.fillWord)
+	}
+	return c.mover.Store(&p.Plane, e.lo-p.lo, e.hi-p.lo, to.Address())
 }
 
 // flush moves an extent that a plane owns to the blocks.
@@ -156,7 +165,7 @@ func (c *Cache) flush(p *plane, e extent) error {
 		if err != nil {
 			return err
 		}
-		return c.store(p, run, span.Address())
+		return c.store(p, run, span)
 	})
 	if err == nil {
 		c.owned.remove(e)

@@ -225,7 +225,7 @@ func (c *Cache) newSurface(info vulkan.ImageInfo, planes ...*plane) (*surface, e
 // dirty reports whether a surface has data that nothing else has.
 func (c *Cache) dirty(s *surface) bool {
 	return slices.ContainsFunc(s.planes, func(p *plane) bool {
-		return slices.ContainsFunc(c.owned.in(p.extent), func(o entry[*plane]) bool { return o.value == p })
+		return slices.ContainsFunc(c.owned.in(p.extent), p.owns)
 	})
 }
 

@@ -174,7 +174,7 @@ func (c *Cache) fillPlane(e extent, value uint32) (found *plane, err error) {
 	if done, err := c.mover.Fill(&found.Plane, value); !done || err != nil {
 		return nil, err
 	}
-	found.stale, found.surface.used = extent{}, c.Stream.Serial()
+	found.stale, found.filled, found.fillWord, found.surface.used = extent{}, true, value, c.Stream.Serial()
 	c.claim(found, found.extent)
 	return found, nil
 }
