@@ -30,9 +30,23 @@ type ScanBuffer struct {
 	Address       Addr
 	Bytes         uint64
 	Format        uint64 // as in sceVideoOutSetBufferAttribute2
+	Encoding      Encoding
+	BlueFirst     bool
 	Width, Height int
 	Pitch         int  // in pixels, if not tiled
 	Tiled         bool // SW_64KB_R_X
 	// Memory is the picture that guest memory holds.
 	Memory Picture
 }
+
+// Encoding is how a display buffer's pixels stand for light.
+type Encoding uint8
+
+// The encodings. The first four take 32 bits for a pixel.
+const (
+	SRGB8 Encoding = iota
+	SRGB10
+	Linear10
+	PQ10 // with BT.2020's primaries
+	LinearHalf
+)

@@ -1,11 +1,25 @@
 package vulkan
 
 /*
-#cgo noescape vkCmdBindDescriptorSets
-#cgo noescape vkCmdPushConstants
-#cgo noescape vkCmdCopyBuffer
-#cgo noescape vkCmdPipelineBarrier
 #include "loader.h"
+
+// These take their arguments by value, so that Go allocates nothing.
+
+static void bind_set(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipelineLayout layout, uint32_t index,
+                     VkDescriptorSet set, uint32_t offsets, uint32_t offset) {
+	vkCmdBindDescriptorSets(commands, point, layout, index, 1, &set, offsets, &offset);
+}
+
+static void copy_buffer(VkCommandBuffer commands, VkBuffer src, VkBuffer dst, VkBufferCopy region) {
+	vkCmdCopyBuffer(commands, src, dst, 1, &region);
+}
+
+static void barrier(VkCommandBuffer commands) {
+	VkMemoryBarrier all = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, 0, VK_ACCESS_MEMORY_WRITE_BIT,
+	                       VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT};
+	vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+	                     0, 1, &all, 0, 0, 0, 0);
+}
 */
 import "C"
 
@@ -102,10 +116,11 @@ func (c *Commands) Wait(timeout time.Duration) error {
 // BindPipeline selects the pipeline for later dispatches or draws.
 func (c *Commands) BindPipeline(p *Pipeline) { C.vkCmdBindPipeline(c.handle, p.bindPoint, p.handle) }
 
-// BindSet binds a descriptor set for a pipeline, with an offset for each of its dynamic buffers.
-func (c *Commands) BindSet(p *Pipeline, index uint32, set DescriptorSet, dynamicOffsets ...uint32) {
-	C.vkCmdBindDescriptorSets(c.handle, p.bindPoint, p.layout.handle, C.uint32_t(index), 1, &set.handle,
-		C.uint32_t(len(dynamicOffsets)), (*C.uint32_t)(unsafe.SliceData(dynamicOffsets)))
+// BindSet binds a descriptor set for a pipeline, with the offset of its dynamic buffer if it has one.
+func (c *Commands) BindSet(p *Pipeline, index uint32, set DescriptorSet, dynamicOffset ...uint32) {
+	var offset [1]uint32
+	n := copy(offset[:], dynamicOffset)
+	C.bind_set(c.handle, p.bindPoint, p.layout.handle, C.uint32_t(index), set.handle, C.uint32_t(n), C.uint32_t(offset[0]))
 }
 
 // PushConstants sets the start of a pipeline's push constants.
@@ -130,7 +145,7 @@ func (c *Commands) DispatchIndirect(b *Buffer, offset uint64) {
 // CopyBuffer copies between ranges that do not overlap.
 func (c *Commands) CopyBuffer(dst *Buffer, dstOffset uint64, src *Buffer, srcOffset, size uint64) {
 	region := C.VkBufferCopy{srcOffset: C.VkDeviceSize(srcOffset), dstOffset: C.VkDeviceSize(dstOffset), size: C.VkDeviceSize(size)}
-	C.vkCmdCopyBuffer(c.handle, src.handle, dst.handle, 1, &region)
+	C.copy_buffer(c.handle, src.handle, dst.handle, region)
 }
 
 // FillBuffer repeats a word. The offset and size are multiples of 4.
@@ -140,12 +155,4 @@ func (c *Commands) FillBuffer(b *Buffer, offset, size uint64, word uint32) {
 
 // Barrier finishes all earlier commands before any later one, and makes their writes visible
 // to those and to the host.
-func (c *Commands) Barrier() {
-	const all = C.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
-	barrier := C.VkMemoryBarrier{
-		sType:         C.VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-		srcAccessMask: C.VK_ACCESS_MEMORY_WRITE_BIT,
-		dstAccessMask: C.VK_ACCESS_MEMORY_READ_BIT | C.VK_ACCESS_MEMORY_WRITE_BIT | C.VK_ACCESS_HOST_READ_BIT,
-	}
-	C.vkCmdPipelineBarrier(c.handle, all, all|C.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, nil, 0, nil)
-}
+func (c *Commands) Barrier() { C.barrier(c.handle) }

@@ -236,7 +236,7 @@ func (p *picture) Read(to *image.RGBA) (err error) {
 
 func (p *picture) scanBuffer() *framework.ScanBuffer {
 	return &framework.ScanBuffer{
-		Address: p.address, Bytes: p.bytes(), Format: p.formatCode,
+		Address: p.address, Bytes: p.bytes(), Format: p.formatCode, Encoding: p.format.kind, BlueFirst: p.format.swap,
 		Width: p.size.X, Height: p.size.Y, Pitch: p.pitch, Tiled: p.tiled, Memory: p,
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"sync"
+
+	"github.com/caliban-hle/caliban/framework"
 )
 
 // A pixelFormat knows how to turn a run of its pixels into opaque 8-bit sRGB.
@@ -13,16 +15,17 @@ type pixelFormat struct {
 }
 
 type encoding struct {
+	kind    framework.Encoding
 	bytes   int
 	convert func(to, from []byte, swap bool)
 }
 
 var (
-	srgb8      = &encoding{4, convert8}
-	srgb10     = &encoding{4, convert10}
-	linear10   = &encoding{4, convert10Linear}
-	pq10       = &encoding{4, convert10PQ}
-	linearHalf = &encoding{8, convertHalf}
+	srgb8      = &encoding{framework.SRGB8, 4, convert8}
+	srgb10     = &encoding{framework.SRGB10, 4, convert10}
+	linear10   = &encoding{framework.Linear10, 4, convert10Linear}
+	pq10       = &encoding{framework.PQ10, 4, convert10PQ}
+	linearHalf = &encoding{framework.LinearHalf, 8, convertHalf}
 )
 
 // pixelFormats has the codes of sceVideoOutSetBufferAttribute2, on which KytyPS5, SharpEmu and

@@ -49,8 +49,10 @@ type library struct {
 	target   abi.Target
 	log      zerolog.Logger
 	validate bool
-	store    store
-	preparer preparer
+	// translateOnly leaves the driver out, for measuring the compiler alone.
+	translateOnly bool
+	store         store
+	preparer      preparer
 
 	mu              sync.Mutex
 	families        map[familyKey]*family
@@ -200,6 +202,9 @@ func (l *library) compile(request *shadercore.Request) (*module, error) {
 		return nil, err
 	}
 	l.count(func(s *ShaderStats) { s.Compiled, s.Translating = s.Compiled+1, s.Translating+time.Since(start) })
+	if err := l.checkOldest(request); err != nil {
+		return nil, err
+	}
 	m := &module{Shader: shader, address: request.Address}
 	m.words, _ = m.readCode(nil, request.Memory, m.address)
 	return m, nil
@@ -207,11 +212,11 @@ func (l *library) compile(request *shadercore.Request) (*module, error) {
 
 // admit checks a module and makes its Vulkan objects, the first time.
 func (l *library) admit(m *module, stage abi.Stage) error {
-	if m.layout != nil {
+	if m.layout != nil || l.translateOnly {
 		return nil
 	}
 	host := stageKinds[stage].host
-	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), l.check(m.SPIRV)); err != nil {
+	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), l.check(m.SPIRV, m.Feed)); err != nil {
 		return err
 	}
 	layout, err := l.setLayout(bindingsOf(&m.Info, host))
@@ -233,17 +238,35 @@ func (l *library) admit(m *module, stage abi.Stage) error {
 	return err
 }
 
-// check runs spirv-val on a module, if that was asked for.
-func (l *library) check(spirv []uint32) error {
+// check runs spirv-val on modules, if that was asked for. It passes over those that are nil.
+func (l *library) check(modules ...[]uint32) error {
+	environments := map[abi.Version]string{abi.SPIRV13: "vulkan1.1", abi.SPIRV14: "vulkan1.2", abi.SPIRV15: "vulkan1.2", abi.SPIRV16: "vulkan1.3"}
+	for _, spirv := range modules {
+		if !l.validate || spirv == nil {
+			continue
+		}
+		environment := environments[abi.Version(spirv[1])]
+		cmd := exec.Command("spirv-val", "--target-env", environment, "-")
+		cmd.Stdin = bytes.NewReader(asBytes(spirv))
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("spirv-val refuses its module for %s: %w: %s", environment, err, bytes.TrimSpace(out))
+		}
+	}
+	return nil
+}
+
+// checkOldest also validates a program as SPIR-V 1.3, which has no mesh shaders and allows less.
+func (l *library) checkOldest(request *shadercore.Request) error {
 	if !l.validate {
 		return nil
 	}
-	cmd := exec.Command("spirv-val", "--target-env", "vulkan"+l.device.Version.String(), "-")
-	cmd.Stdin = bytes.NewReader(asBytes(spirv))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("spirv-val refuses its module: %w: %s", err, bytes.TrimSpace(out))
+	target := l.target
+	target.Version, target.Mesh = abi.SPIRV13, abi.MeshLimits{}
+	shader, err := shadercore.Compile(request, target)
+	if err != nil {
+		return err
 	}
-	return nil
+	return l.check(shader.SPIRV, shader.Feed)
 }
 
 // pipeline has create make a pipeline for some set layouts. The library owns it.

@@ -51,16 +51,22 @@ func (m *guestMemory) Version(address, size uint64) uint64 {
 	if t.version != 0 && !grown && !m.space.Changed(at, t.mapped, t.stamp) {
 		return t.version
 	}
-	for t.mapped, t.generation = 0, m.space.Generation(); t.mapped < size; {
-		piece, _ := m.space.Backing(at.Add(t.mapped), size-t.mapped)
-		if len(piece) == 0 {
-			break
-		}
-		t.mapped += uint64(len(piece))
-	}
+	t.generation, t.mapped = m.space.Generation(), m.mapped(address, size)
 	m.versions++
 	t.version, t.stamp = m.versions, m.space.Watch(at, t.mapped)
 	return t.version
+}
+
+// mapped returns how much of a range is mapped, from its start.
+func (m *guestMemory) mapped(address, size uint64) (n uint64) {
+	for n < size {
+		piece, _ := m.space.Backing(memory.Addr(address+n), size-n)
+		if len(piece) == 0 {
+			break
+		}
+		n += uint64(len(piece))
+	}
+	return n
 }
 
 func (m *guestMemory) table(address, size uint64) *watchedTable {

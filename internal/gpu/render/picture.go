@@ -7,6 +7,17 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu"
 )
 
+// Scan is framework.Scanout's. It never waits for the GPU or the screen.
+func (r *Renderer) Scan(buffer *framework.ScanBuffer) framework.Picture {
+	if r.presenter != nil {
+		r.presenter.show(buffer)
+	}
+	if buffer == nil {
+		return nil
+	}
+	return picture{buffer.Memory, r, gpu.Address(buffer.Address), buffer.Bytes}
+}
+
 // picture is a display buffer, which comes back from the device only if someone looks at it.
 type picture struct {
 	framework.Picture

@@ -51,6 +51,8 @@ type Renderer struct {
 	// system is the shaders' system buffer. It is mapped.
 	system *vulkan.Buffer
 	faults faults
+	// presenter is nil without a window.
+	presenter *presenter
 
 	// mu guards the rest, which the presenter and the resource cache reach from other goroutines.
 	mu       sync.Mutex
@@ -106,13 +108,18 @@ func (r *Renderer) open() (err error) {
 	r.stream.BeforeFence = r.cache.Publish
 	r.memory = guestMemory{space: c.Memory, cache: r.cache}
 	r.sets = descriptorSets{device: r.device, stream: r.stream, known: map[uint64]knownSet{}}
-	r.library, err = newLibrary(r.device, c)
+	if r.library, err = newLibrary(r.device, c); err == nil && c.Window != nil {
+		r.presenter, err = newPresenter(r)
+	}
 	return err
 }
 
 // Close finishes the work, saves the caches and frees the device. Call Display.Release first.
 func (r *Renderer) Close() error {
 	var errs []error
+	if r.presenter != nil {
+		r.presenter.close()
+	}
 	if r.stream != nil {
 		// The resource cache may be waiting for the lock, so it is not held while the cache closes.
 		r.mu.Lock()
@@ -220,12 +227,4 @@ func (r *Renderer) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions}
-}
-
-// Scan is framework.Scanout's. It never waits for the GPU or the screen.
-func (r *Renderer) Scan(buffer *framework.ScanBuffer) framework.Picture {
-	if buffer == nil {
-		return nil
-	}
-	return picture{buffer.Memory, r, gpu.Address(buffer.Address), buffer.Bytes}
 }

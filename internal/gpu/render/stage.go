@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"slices"
 
@@ -18,8 +19,9 @@ type program struct {
 	state abi.State
 	// variants has the most recently used first.
 	variants []*variant
-	// failure is why the last failures uses in a row had no module. Those that are skipped seldom try again.
+	// failure is why the code with the fingerprint failed has had no module, failures times in a row.
 	failure  error
+	failed   [sha256.Size]byte
 	failures uint
 }
 
@@ -81,6 +83,10 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 			return nil
 		}
 	}
+	if code := fingerprint(&r.memory, p.state.Address); code != p.failed {
+		p.failed, p.failures = code, 0
+	}
+	// Other user data may succeed, but a draw that is skipped in every frame must not be compiled each time.
 	if p.failures&(p.failures-1) != 0 {
 		p.failures++
 		return p.failure

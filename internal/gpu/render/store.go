@@ -92,9 +92,7 @@ func (l *library) loadFamily(key *familyKey) (modules []*module) {
 		return nil
 	}
 	for _, s := range stored {
-		m := &module{Shader: s.Shader, address: s.Address, words: make([]uint32, len(s.Words)/4)}
-		copy(asBytes(m.words), s.Words)
-		modules = append(modules, m)
+		modules = append(modules, &module{Shader: s.Shader, address: s.Address, words: asWords(s.Words)})
 	}
 	l.count(func(s *ShaderStats) { s.Loaded += len(modules) })
 	return modules

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"math"
+	"testing"
+
+	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
+)
+
+// The images that package imagetest compares cover the features. These tests cover the renderer's own economy.
+
+const side = 64
+
+// prepareToDraw sets up a rectangle over the left half of a linear RGBA8 target.
+func (r *rig) prepareToDraw() {
+	half, one := math.Float32bits(side/2), math.Float32bits(1)
+	for offset, value := range map[int]uint32{
+		regs.CBColor0Base: surface >> 8, regs.CBColor0Info: 10 << 2, regs.CBColor0Attrib2: (side-1)<<14 | (side - 1), regs.CBColor0Attrib3: 1 << 24,
+		regs.CBTargetMask: 0xf, regs.CBShaderMask: 0xf, regs.ShaderColorFormat: 9, regs.CBColorControl: 0xcc0010,
+		regs.ViewportXScale0: half, regs.ViewportXScale0 + 1: half, regs.ViewportXScale0 + 2: half, regs.ViewportXScale0 + 3: half, regs.ViewportXScale0 + 4: one,
+		regs.ClipControl: 1 << 19, regs.ShaderStagesEnable: regs.NGGPassthrough | regs.NGGWave32,
+		regs.PSInputEna: 2, regs.PSInputAddr: 2, regs.PSInControl: 1<<15 | 1, regs.PSInputControl0: 0,
+	} {
+		r.queue.Context[offset] = value
+	}
+	r.load([]Register{
+		{Offset: regs.ESProgram, Value: threeCorners >> 8}, {Offset: regs.GSRsrc1 + 1, Value: 1 << 1},
+		{Offset: regs.PSProgram, Value: redAndGreen >> 8}, {Offset: regs.PSRsrc1 + 1, Value: 16 << 1},
+	}, r.queue.Shader[:])
+	r.queue.UserConfig[regs.PrimitiveType] = uint32(regs.RectList)
+}
+
+var threeVertices = gpu.Draw{Count: 3, Instances: 1}
+
+func TestARectangleMayStartAtAnyCorner(t *testing.T) {
+	r := newRig(t, Config{})
+	r.prepareToDraw()
+	for corner := range uint32(3) {
+		red := 50 + 50*corner
+		r.queue.Shader[regs.GSUserData], r.queue.Shader[regs.PSUserData] = corner, math.Float32bits(float32(red)/255)
+		must(t, r.Draw(r.queue, &threeVertices))
+		must(t, r.finish())
+		for i := range uint64(side * side) {
+			got := r.word(surface + 4*i)
+			var want uint32
+			if x, y := i%side, i/side; x < side/2 {
+				want = red | uint32(math.Round(255*max(0, (float64(y)+0.5)/(side/2)-1)))<<8
+			}
+			if got&0xff != want&0xff || math.Abs(float64(got>>8&0xff)-float64(want>>8)) > 1 {
+				t.Fatalf("corner %d: pixel %d is %#x, want %#x", corner, i, got, want)
+			}
+		}
+	}
+}
+
+func TestDrawsDoNotAllocate(t *testing.T) {
+	r := newRig(t, Config{})
+	r.prepareToDraw()
+	r.queue.Context[regs.ScreenScissor+1] = 1<<16 | 1
+	draw := func() {
+		r.queue.Shader[regs.PSUserData]++
+		r.queue.Context[regs.CBBlend0Control] ^= 1<<30 | 1
+		r.queue.ContextVersion++
+		must(t, r.Draw(r.queue, &threeVertices))
+	}
+	draw()
+	if allocations := testing.AllocsPerRun(200, draw); allocations != 0 {
+		t.Errorf("%v allocations for each", allocations)
+	}
+	if s := r.Stats().Shaders; s.Compiled != 2 || s.Pipelines != 2 {
+		t.Errorf("%+v, want two modules and two pipelines", s)
+	}
+}
