@@ -34,11 +34,6 @@ func (t *Table[ID, T]) Remove(id ID) bool {
 	return had
 }
 
-// RemoveFunc forgets the objects that match.
-func (t *Table[ID, T]) RemoveFunc(match func(*T) bool) {
-	maps.DeleteFunc(t.objects, func(_ ID, object *T) bool { return match(object) })
-}
-
 // Clear forgets every object.
 func (t *Table[ID, T]) Clear() { clear(t.objects) }
 
@@ -47,3 +42,34 @@ func (t *Table[ID, T]) Len() int { return len(t.objects) }
 
 // IDs returns the objects' numbers, oldest first.
 func (t *Table[ID, T]) IDs() []ID { return slices.Sorted(maps.Keys(t.objects)) }
+
+// Tree is a Table whose objects have parents, and end with them.
+type Tree[ID ~int32, T any] struct{ table Table[ID, branch[ID, T]] }
+
+type branch[ID, T any] struct {
+	parent ID
+	object T
+}
+
+// Add returns the number of a copy of an object. A parent of 0 is none.
+func (t *Tree[ID, T]) Add(parent ID, object T) ID { return t.table.Add(branch[ID, T]{parent, object}) }
+
+// Get returns an object in place, or nil.
+func (t *Tree[ID, T]) Get(id ID) *T {
+	if b := t.table.Get(id); b != nil {
+		return &b.object
+	}
+	return nil
+}
+
+// Remove forgets an object and all that descend from it.
+func (t *Tree[ID, T]) Remove(id ID) {
+	if !t.table.Remove(id) {
+		return
+	}
+	for child, b := range t.table.objects {
+		if b.parent == id {
+			t.Remove(child)
+		}
+	}
+}
