@@ -81,8 +81,10 @@ var kernels = map[string]func(random source, part uint32) kernel{
 
 type source struct{ *rand.Rand }
 
-func (s source) words(n uint32) []byte   { return filled(n, func(uint32) uint32 { return s.Uint32() }) }
-func (s source) floats(n uint32) []byte  { return filled(n, func(uint32) float32 { return s.Float32() }) }
+func (s source) words(n uint32) []byte { return filled(n, func(uint32) uint32 { return s.Uint32() }) }
+func (s source) floats(n uint32) []byte {
+	return filled(n, func(uint32) float32 { return s.Float32() })
+}
 func (s source) whole(to uint32) float32 { return float32(s.Uint32N(to)) }
 
 // A job is a kernel that both sides are ready to run.
