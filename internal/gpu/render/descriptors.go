@@ -130,7 +130,8 @@ func (d *descriptorSets) pool(descriptors int) (*descriptorPool, error) {
 	if last < 0 || d.pools[last].sets == poolSets || d.pools[last].descriptors+descriptors > poolDescriptors {
 		var next *vulkan.DescriptorPool
 		if last >= 0 && d.pools[0].used <= d.stream.Finished() {
-			next, d.pools = d.pools[0].DescriptorPool, slices.Delete(d.pools, 0, 1)
+			next = d.pools[0].DescriptorPool
+			d.pools = slices.Delete(d.pools, 0, 1)
 			next.Reset()
 		} else {
 			var err error
