@@ -114,11 +114,12 @@ func (g *title) load(name string) address {
 
 func (g *title) setPrograms(d *draw) {
 	const (
-		rsrc1         = 7 | 0xc0<<12 | 1<<21 // registers to spare, 16- and 64-bit denormals, DX10_CLAMP
-		passthrough   = 0x02002000
-		withInstances = 3 << 16 // ES_VGPR_COMP_CNT
-		exportsDepth  = 1
-		exportsMask   = 1 << 8
+		rsrc1           = 7 | 0xc0<<12 | 1<<21 // registers to spare, 16- and 64-bit denormals, DX10_CLAMP
+		passthrough     = 0x02002000
+		withInstances   = 3 << 16 // ES_VGPR_COMP_CNT
+		layerOrViewport = 3 << 18
+		exportsDepth    = 1
+		exportsMask     = 1 << 8
 	)
 	p := d.programs()
 	files := p.Wave32
@@ -132,8 +133,9 @@ func (g *title) setPrograms(d *draw) {
 	g.set(vgtShaderStagesEn, passthrough|bit(!d.wave64, 22))
 	g.set(paClVsOutCntl, p.Outputs)
 	g.set(spiPsInControl, p.Params|bit(!d.wave64, 15))
+	first := bit(p.Outputs&layerOrViewport != 0, 0) // RADV makes these the first parameter too
 	for i := range p.Params {
-		g.set(spiPsInputCntl0+register(4*i), i|bit(p.Flat, 10))
+		g.set(spiPsInputCntl0+register(4*i), first+i|bit(p.Flat, 10))
 	}
 	g.set(spiPsInputEna, p.Inputs, p.Inputs)
 	g.set(spiBarycCntl, 1<<24)

@@ -30,7 +30,7 @@ void main() {
 #elif defined(DISCARDS)
     if (fract(c.r * 4) < 0.5) discard;
 #elif defined(DERIVATIVES)
-    c = 0.5 + 16 * vec4(dFdx(c.rg), dFdy(c.rg));
+    c = 0.5 + 16 * vec4(dFdxFine(c.rg), dFdyFine(c.rg));
 #elif defined(BUILTINS)
     c = vec4(gl_FragCoord.xy / 128, gl_FragCoord.z * gl_FragCoord.w, gl_FrontFacing ? c.g : 1);
 #elif defined(DEPTH)
