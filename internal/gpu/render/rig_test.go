@@ -107,9 +107,9 @@ func (r *rig) load(list []Register, file []uint32) {
 }
 
 func computeProgram(address uint64) Program {
-	const userWords = 16
+	const userWords, groupID = 16, 1 << 7
 	return Program{Stage: abi.Compute, Wave32: true, Shader: []Register{
-		{Offset: regs.ComputeProgram, Value: uint32(address >> 8)}, {Offset: regs.ComputeRsrc1 + 1, Value: userWords << 1},
+		{Offset: regs.ComputeProgram, Value: uint32(address >> 8)}, {Offset: regs.ComputeRsrc1 + 1, Value: userWords<<1 | groupID},
 		{Offset: regs.ComputeNumThreads, Value: 1}, {Offset: regs.ComputeNumThreads + 1, Value: 1}, {Offset: regs.ComputeNumThreads + 2, Value: 1},
 	}}
 }

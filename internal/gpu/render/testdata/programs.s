@@ -22,10 +22,9 @@ program
 	s_sethalt 1
 	s_endpgm
 
-// Calls the target of record s8 of the table in s[4:7], and stores what it returns.
+// Calls the target of record s8 + the group's id of the table in s[4:7], and stores what it returns.
 program
-	v_add_nc_u32 v0, s8, v0
-	v_readfirstlane_b32 s8, v0
+	s_add_i32 s8, s8, s16
 	s_lshl_b32 s8, s8, 4
 	s_buffer_load_dwordx2 s[10:11], s[4:7], s8
 	s_waitcnt lgkmcnt(0)
