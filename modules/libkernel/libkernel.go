@@ -13,6 +13,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/pthread"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/rtld"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/sema"
+	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/socket"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/system"
 	_ "github.com/caliban-hle/caliban/modules/libkernel/internal/vm"
 )

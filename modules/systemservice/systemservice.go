@@ -30,7 +30,7 @@ func code(field, value string) int32 {
 
 func init() {
 	fw.Register(library, newSystem,
-		fw.Func2("sceSystemServiceParamGetInt", (*system).getInt, fw.Partial("settings that Caliban does not know read as 0")),
+		fw.Func2("sceSystemServiceParamGetInt", (*system).getInt, fw.Partial("settings below 1000 that Caliban does not know read as 0")),
 		fw.Func3("sceSystemServiceParamGetString", (*system).getString, fw.Full),
 		fw.Func1("sceSystemServiceGetStatus", (*system).getStatus, fw.Full),
 		fw.Func1("sceSystemServiceReceiveEvent", (*system).receiveEvent, fw.Partial("no event ever arrives")),
@@ -42,6 +42,7 @@ func init() {
 		fw.Func0("sceSystemServiceHideSplashScreen", (*system).alreadySo, fw.Full),
 		fw.Func0("sceSystemServicePowerTick", (*system).alreadySo, fw.Full),
 		fw.Proc0("sceSystemServiceReportAbnormalTermination", (*system).reportAbnormalTermination, fw.Full),
+		fw.Proc1("sceSystemServiceInitializePlayerDialogParam", (*system).defaultPlayerDialog, fw.Full),
 		fw.Func1("sceSystemServiceLaunchWebBrowser", (*system).launchWebBrowser, fw.Stubbed("the address is logged, and no browser opens")),
 	)
 }
@@ -117,6 +118,9 @@ func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
 }
 
 func (s *system) getInt(t *fw.Thread, id paramID, out fw.Ptr[int32]) status {
+	if id > paramEnterButton {
+		return errParameter
+	}
 	return store(t, out, s.params[id])
 }
 
@@ -172,4 +176,9 @@ func (s *system) launchWebBrowser(t *fw.Thread, address fw.CString) status {
 	}
 	s.host.Log().Info().Msgf("the title asks for a browser at %.2000q", text)
 	return errUnavailable
+}
+
+// defaultPlayerDialog writes what a console was recorded to: the size, and no user.
+func (*system) defaultPlayerDialog(t *fw.Thread, out fw.Ptr[[16]int32]) {
+	out.Set(t, [16]int32{0: 64, 3: int32(fw.NoUser)})
 }

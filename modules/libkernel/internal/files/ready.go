@@ -1,7 +1,7 @@
 package files
 
 import (
-	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/caliban-hle/caliban/framework"
@@ -9,14 +9,19 @@ import (
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
-// A file is always ready to read and write and never exceptional, so a call waits only if it asks about nothing else.
+// A file is always ready to read and write, a socket is not, and nothing is ever exceptional.
 
-// idle waits out a timeout. A negative one never ends.
-func idle(t *framework.Thread, timeout time.Duration) {
-	for timeout < 0 {
-		t.Park("a descriptor to become ready", time.Time{})
+// await waits until count finds something ready, and returns its last answer. A negative timeout never ends.
+func (m *module) await(t *framework.Thread, timeout time.Duration, count func() sys.Result) (ready sys.Result) {
+	var deadline time.Time
+	if timeout >= 0 {
+		deadline = time.Now().Add(timeout)
 	}
-	t.Sleep(time.Now().Add(timeout))
+	m.fs.Await(t, "a descriptor to become ready", deadline, func() bool {
+		ready = count()
+		return ready != 0
+	})
+	return ready
 }
 
 func (m *module) isOpen(fd framework.FD) bool {
@@ -47,20 +52,28 @@ func (m *module) selectReady(t *framework.Thread, limit int32, read, write, exce
 			return sys.Status(e)
 		}
 	}
-	clear(sets[2])
-	ready := 0
-	for _, set := range sets[:2] {
-		if len(set) > 0 && limit%64 != 0 {
-			set[len(set)-1] &= 1<<(limit%64) - 1
+	asked := [2][]uint64{slices.Clone(sets[0]), slices.Clone(sets[1])}
+	return m.await(t, wait, func() (ready sys.Result) {
+		for _, set := range sets {
+			clear(set)
 		}
-		for _, word := range set {
-			ready += bits.OnesCount64(word)
+		for i, set := range asked {
+			for fd := range min(framework.FD(limit), framework.FD(64*len(set))) {
+				if set[fd/64]>>(fd%64)&1 == 0 {
+					continue
+				}
+				read, write, e := m.fs.Ready(fd)
+				if e != 0 {
+					return sys.Status(e)
+				}
+				if [2]bool{read, write}[i] {
+					sets[i][fd/64] |= 1 << (fd % 64)
+					ready++
+				}
+			}
 		}
-	}
-	if ready == 0 {
-		idle(t, wait)
-	}
-	return sys.Result(ready)
+		return ready
+	})
 }
 
 // loadSet returns an fd_set in place, if every descriptor in it below limit is open.
@@ -99,22 +112,26 @@ func (m *module) poll(t *framework.Thread, list framework.Ptr[pollFD], count uin
 	if !ok {
 		return sys.Status(framework.EFAULT)
 	}
-	var ready sys.Result
-	for i := range entries {
-		switch p := &entries[i]; {
-		case p.FD < 0:
-			p.Results = 0
-		case m.isOpen(p.FD):
-			p.Results = p.Events & (pollIn | pollOut | pollReadNormal)
-		default:
-			p.Results = pollInvalid
+	return m.await(t, time.Duration(milliseconds)*time.Millisecond, func() (ready sys.Result) {
+		for i := range entries {
+			if entries[i].Results = m.pollOne(entries[i]); entries[i].Results != 0 {
+				ready++
+			}
 		}
-		if entries[i].Results != 0 {
-			ready++
-		}
+		return ready
+	})
+}
+
+func (m *module) pollOne(p pollFD) (results uint16) {
+	read, write, e := m.fs.Ready(p.FD)
+	if e != 0 && p.FD >= 0 {
+		return pollInvalid
 	}
-	if ready == 0 {
-		idle(t, time.Duration(milliseconds)*time.Millisecond)
+	if read {
+		results |= pollIn | pollReadNormal
 	}
-	return ready
+	if write {
+		results |= pollOut
+	}
+	return results & p.Events
 }

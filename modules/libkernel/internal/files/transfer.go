@@ -32,6 +32,10 @@ func (how motion) move(t *framework.Thread, f *vfs.File, v iovec) (int, framewor
 		return 0, framework.EFAULT
 	case how.write && how.positioned:
 		return f.WriteAt(bytes, how.offset)
+	case f.Endpoint() != nil && how.write:
+		return f.Endpoint().Write(t, bytes)
+	case f.Endpoint() != nil:
+		return f.Endpoint().Read(t, bytes)
 	case how.write:
 		return f.Write(bytes)
 	case how.positioned:

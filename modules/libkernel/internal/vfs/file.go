@@ -21,6 +21,8 @@ type File struct {
 	host   *os.File
 	folder *folder
 	device *device
+	// endpoint is set, beside device, for a socket.
+	endpoint Endpoint
 
 	references atomic.Int32
 	flags      atomic.Int32
@@ -45,8 +47,12 @@ func (f *File) Retain() *File {
 
 // Release drops a reference. The last one closes the file.
 func (f *File) Release() framework.Errno {
-	if f.references.Add(-1) == 0 && f.host != nil {
+	switch {
+	case f.references.Add(-1) != 0:
+	case f.host != nil:
 		return f.fs.changed(f.mount, f.host.Close())
+	case f.endpoint != nil:
+		f.endpoint.Close()
 	}
 	return 0
 }

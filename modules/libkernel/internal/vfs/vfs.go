@@ -27,7 +27,8 @@ type FS struct {
 	mounts []*mount
 	wd     string
 
-	table table
+	table   table
+	changes changes
 }
 
 type mount struct {
