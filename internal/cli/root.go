@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(demoCommand(), runCommand(), inspectCommand(), modulesCommand(), configCommand())
 	root.AddCommand(moduleCommand(), bisectCommand(), compatCommand(), doctorCommand())
-	root.AddCommand(shaderCommand())
+	root.AddCommand(shaderCommand(), replayCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -48,6 +48,8 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	flags.Var(settingFlag{"gpu.name", &o.Layers}, "gpu", "use the Vulkan device whose name contains `NAME`")
 	flags.StringVar(&o.Screenshot, "screenshot", "", "save the last flipped frame as `FILE.png`")
 	flags.StringVar(&o.AudioOut, "audio-out", "", "save the mix as `FILE.wav`, 48 kHz 16-bit stereo")
+	flags.Var(settingFlag{"modules.libSceAgcDriver.options.capture", &o.Layers}, "capture", "record the GPU's work in `FILE`, for caliban replay")
+	flags.Var(settingFlag{"modules.libSceAgcDriver.options.capture_from", &o.Layers}, "capture-from", "start the capture after `N` flips")
 	flags.StringSliceVar(&o.Trace, "trace", nil, "log the calls that match `PATTERN`, such as 'libScePad.*'")
 	flags.StringVar(&o.Report, "report", "", "write what a bug report needs to `FILE.json`")
 	flags.Var(settingFlag{"log.level", &o.Layers}, "log-level", "`LEVEL` is trace, debug, info, warn, error or off")

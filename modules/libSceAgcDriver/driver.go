@@ -4,14 +4,14 @@ package agcdriver
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
-	"sync/atomic"
-	"unsafe"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/capture"
 	"github.com/caliban-hle/caliban/internal/gpu/cp"
 	"github.com/caliban-hle/caliban/internal/gpu/defaults"
 	"github.com/caliban-hle/caliban/internal/gpu/render"
@@ -26,12 +26,14 @@ type (
 )
 
 type options struct {
-	SkipFailed      bool   `toml:"skip_failed" doc:"Skip and count a draw or dispatch that fails, instead of stopping."`
-	ValidateShaders bool   `toml:"validate_shaders" doc:"Check every SPIR-V module with spirv-val."`
-	ValidateVulkan  bool   `toml:"validate_vulkan" doc:"Run under Vulkan's validation layer."`
-	ShaderCache     bool   `toml:"shader_cache" doc:"Keep compiled shaders and pipelines on disk."`
-	CopyMemory      bool   `toml:"copy_memory" doc:"Copy guest memory to the device even where it could be imported."`
-	MemoryBudgetMB  uint32 `toml:"memory_budget_mb" doc:"The most memory, in MiB, for imports and cached surfaces. 0 derives it from the device."`
+	SkipFailed      bool           `toml:"skip_failed" doc:"Skip and count a draw or dispatch that fails, instead of stopping."`
+	ValidateShaders bool           `toml:"validate_shaders" doc:"Check every SPIR-V module with spirv-val."`
+	ValidateVulkan  bool           `toml:"validate_vulkan" doc:"Run under Vulkan's validation layer."`
+	ShaderCache     bool           `toml:"shader_cache" doc:"Keep compiled shaders and pipelines on disk."`
+	CopyMemory      bool           `toml:"copy_memory" doc:"Copy guest memory to the device even where it could be imported."`
+	MemoryBudgetMB  uint32         `toml:"memory_budget_mb" doc:"The most memory, in MiB, for imports and cached surfaces. 0 derives it from the device."`
+	Capture         framework.Path `toml:"capture" doc:"A file in which to record the GPU's work, for caliban replay."`
+	CaptureFrom     uint64         `toml:"capture_from" doc:"How many flips pass before the capture starts."`
 }
 
 var profileOptions = framework.RegisterOptions(library, func() options { return options{ShaderCache: true} })
@@ -48,9 +50,10 @@ type driver struct {
 	display framework.Display
 	device  vulkan.Options
 
-	reserved framework.Addr
-	flips    flips
-	events   events
+	reserved    framework.Addr
+	captureFile *os.File
+	flips       flips
+	events      events
 
 	// The device opens in the background. The fields below it may be read once opened is closed.
 	start     sync.Once
@@ -58,6 +61,7 @@ type driver struct {
 	openErr   error
 	renderer  *render.Renderer
 	processor *cp.Processor
+	recorder  *capture.Recorder
 	skipped   int
 }
 
@@ -74,6 +78,12 @@ func newDriver(h framework.Host) (*driver, error) {
 	d.events.queues, errs[7] = framework.Need[framework.EventQueues](h)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
+	}
+	if d.options.Capture != "" {
+		var err error
+		if d.captureFile, err = os.Create(string(d.options.Capture)); err != nil {
+			return nil, fmt.Errorf("capture: %w", err)
+		}
 	}
 	d.mapOwnMemory()
 	return d, nil
@@ -104,14 +114,18 @@ func (d *driver) open() error {
 		return err
 	}
 	processor := cp.Config{
-		Backend: d.renderer, Labels: labels{d.space}, Defaults: defaults.State(), Interrupt: d.interrupt, Fail: d.fail,
+		Backend: d.renderer, Labels: cp.SpaceLabels{Space: d.space}, Defaults: defaults.State(), Interrupt: d.interrupt, Fail: d.fail,
 		Clock: func() uint64 { return uint64(d.clock.Uptime() / cp.ClockPeriod) },
 	}
 	if d.options.SkipFailed {
 		processor.Skip = d.skip
 	}
+	if d.captureFile != nil {
+		d.recorder = capture.NewRecorder(d.captureFile, d.options.CaptureFrom, d.space, d.renderer)
+		processor.Backend, processor.Recorder = d.recorder, d.recorder
+	}
 	d.processor = cp.Start(processor)
-	d.flips.queue.SetScanout(scanout{d.renderer, d.processor})
+	d.flips.queue.SetScanout(scanout{d})
 	return nil
 }
 
@@ -164,23 +178,15 @@ func (d *driver) Close() error {
 	if d.skipped > 0 {
 		d.host.Log().Warn().Int("count", d.skipped).Msg("draws and dispatches were skipped")
 	}
-	return d.renderer.Close()
+	return errors.Join(d.closeCapture(), d.renderer.Close())
 }
 
-// labels writes what the CPU waits on. The GPU needs no CPU permission to write a page.
-type labels struct{ space *memory.Space }
-
-func (l labels) Store(to gpu.Address, value uint64, size int) bool {
-	at := framework.Addr(to)
-	bytes, _ := l.space.Backing(at, uint64(size))
-	switch len(bytes) {
-	case 4:
-		atomic.StoreUint32((*uint32)(unsafe.Pointer(&bytes[0])), uint32(value))
-	case 8:
-		atomic.StoreUint64((*uint64)(unsafe.Pointer(&bytes[0])), value)
-	default:
-		return false
+func (d *driver) closeCapture() error {
+	if d.recorder == nil {
+		return nil
 	}
-	l.space.MarkChanged(at, uint64(size))
-	return true
+	if !d.recorder.Started() {
+		d.host.Log().Warn().Uint64("capture_from", d.options.CaptureFrom).Msg("the capture is empty: the title submitted nothing from that flip on")
+	}
+	return d.recorder.Close()
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/cp"
 	"github.com/caliban-hle/caliban/internal/gpu/pm4"
-	"github.com/caliban-hle/caliban/internal/gpu/render"
 )
 
 // A flip ends in a release that sets its buffer's label, and whose interrupt context is flipContext plus a running number.
@@ -148,9 +147,13 @@ func (d *driver) interrupt(_ cp.QueueID, context uint32) func() {
 }
 
 // scanout is the driver's part in every flip.
-type scanout struct {
-	*render.Renderer
-	processor *cp.Processor
+type scanout struct{ *driver }
+
+func (s scanout) Scan(buffer *framework.ScanBuffer) framework.Picture {
+	if s.recorder != nil {
+		s.recorder.Flip(buffer)
+	}
+	return s.renderer.Scan(buffer)
 }
 
 // Flipped wakes a queue that waits for the buffer that has left the screen.

@@ -240,3 +240,17 @@ func (p *picture) scanBuffer() *framework.ScanBuffer {
 		Width: p.size.X, Height: p.size.Y, Pitch: p.pitch, Tiled: p.tiled, Memory: p,
 	}
 }
+
+// Describe fills in the Bytes and Memory of a buffer that no title has registered, such as a capture's.
+func Describe(space *memory.Space, b *framework.ScanBuffer) error {
+	tiling := uint32(linearMode)
+	if b.Tiled {
+		tiling = tiledMode
+	}
+	set, s := describe(b.Format, tiling, uint32(b.Width), uint32(b.Height), uint32(b.Pitch))
+	if s != ok {
+		return fmt.Errorf("libSceVideoOut refuses the display buffer at %v, with error %#x", b.Address, uint32(s))
+	}
+	*b = *(&picture{set, b.Address, (&video{space: space}).pixels(b.Address, set.bytes())}).scanBuffer()
+	return nil
+}

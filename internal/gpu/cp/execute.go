@@ -81,13 +81,15 @@ var handlers = [256]handler{
 
 func ignore(*queue, pm4.Body) error { return nil }
 
+func (q *queue) skips(header pm4.Header) bool { return q.skipPredicated && header&pm4.Predicated != 0 }
+
 func (q *queue) execute(packet pm4.Packet) error {
 	q.header = packet.Header()
 	run := handlers[q.header.Opcode()]
 	switch {
 	case run == nil:
 		return errors.New("this packet is not implemented")
-	case q.skipPredicated && q.header&pm4.Predicated != 0:
+	case q.skips(q.header):
 		return nil
 	}
 	return run(q, packet.Body())

@@ -3,15 +3,10 @@ package cp
 import (
 	"errors"
 	"slices"
-	"unsafe"
 
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 )
-
-func asBytes(words []uint32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
-}
 
 // read returns words that stay valid until the next read or store.
 func (p *Processor) read(from gpu.Address, words int) ([]uint32, error) {
@@ -19,7 +14,7 @@ func (p *Processor) read(from gpu.Address, words int) ([]uint32, error) {
 	if words == 0 {
 		return nil, nil
 	}
-	return p.scratch, p.Backend.Read(from, asBytes(p.scratch))
+	return p.scratch, p.Backend.Read(from, pm4.Bytes(p.scratch))
 }
 
 // load reads 4 or 8 bytes.
@@ -43,7 +38,7 @@ func (p *Processor) write(to gpu.Address, words []uint32) error {
 	if err := p.catchUp(); err != nil || len(words) == 0 {
 		return err
 	}
-	return p.Backend.Write(to, asBytes(words))
+	return p.Backend.Write(to, pm4.Bytes(words))
 }
 
 func (p *Processor) store(to gpu.Address, value uint64, size int) error {

@@ -24,12 +24,6 @@ func (id QueueID) String() string {
 	return fmt.Sprintf("compute queue %#x", uint32(id))
 }
 
-// Labels is guest memory as the processor uses it for what the CPU waits on. Any goroutine may use it.
-type Labels interface {
-	// Store writes 4 or 8 aligned bytes at once, and reports whether they are mapped.
-	Store(to gpu.Address, value uint64, size int) bool
-}
-
 // Config joins a processor to the rest of the driver.
 type Config struct {
 	Backend gpu.Backend
@@ -44,6 +38,8 @@ type Config struct {
 	Fail func(error)
 	// Clock returns the GPU's counter, in ClockPeriods.
 	Clock func() uint64
+	// Recorder, if not nil, captures the packets.
+	Recorder Recorder
 }
 
 // Submission is a command buffer to run.
@@ -80,9 +76,13 @@ type Processor struct {
 	stopped  bool
 }
 
+func newProcessor(config Config) *Processor {
+	return &Processor{Config: config, wake: make(chan struct{}, 1), quit: make(chan struct{}), gone: make(chan struct{}), promised: map[gpu.Address]promise{}}
+}
+
 // Start returns a running processor.
 func Start(config Config) *Processor {
-	p := &Processor{Config: config, wake: make(chan struct{}, 1), quit: make(chan struct{}), gone: make(chan struct{}), promised: map[gpu.Address]promise{}}
+	p := newProcessor(config)
 	go p.run()
 	return p
 }
@@ -217,15 +217,5 @@ func (p *Processor) catchUp() error {
 		return nil
 	}
 	p.ahead = false
-	retired := make(chan error, 1)
-	p.Backend.Retire(func(err error) { retired <- err })
-	if err := p.Backend.Flush(); err != nil {
-		return err
-	}
-	select {
-	case err := <-retired:
-		return err
-	case <-p.quit:
-		return errQuit
-	}
+	return Drain(p.Backend)
 }

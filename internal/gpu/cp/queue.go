@@ -48,6 +48,7 @@ type queue struct {
 	history [8]past
 	packets int
 
+	recording recording
 	state
 }
 
@@ -82,7 +83,7 @@ func (q *queue) begin() bool {
 		q.reset()
 	}
 	_ = q.enter(s.Address, len(s.Words)) // the first level always fits
-	q.top().fetched, q.done = s.Words, s.Done
+	q.top().fetched, q.done, q.recording.synced = s.Words, s.Done, false
 	return true
 }
 
@@ -121,7 +122,7 @@ func (q *queue) fetch(b *buffer, words int) error {
 	}
 	words = min(max(words, prefetchWords), b.end-b.at)
 	b.room = slices.Grow(b.room[:0], words)[:words]
-	if err := q.Backend.Read(b.start+gpu.Address(4*b.at), asBytes(b.room)); err != nil {
+	if err := q.Backend.Read(b.start+gpu.Address(4*b.at), pm4.Bytes(b.room)); err != nil {
 		return err
 	}
 	b.fetched = b.room
@@ -134,7 +135,11 @@ func (q *queue) step(b *buffer) error {
 	if err == nil {
 		b.skip(len(packet))
 		q.history[q.packets%len(q.history)].keep(packet)
-		err = q.execute(packet)
+		if q.Recorder == nil {
+			err = q.execute(packet)
+		} else {
+			err = q.executeRecorded(packet)
+		}
 	}
 	if waiting := errors.Is(err, errWait); waiting || len(q.waitingIn) > 0 {
 		q.mu.Lock()

@@ -4,6 +4,7 @@ package pm4
 import (
 	"fmt"
 	"strings"
+	"unsafe"
 )
 
 // Header is a packet's first word.
@@ -70,6 +71,11 @@ func (p Packet) Header() Header { return Header(p[0]) }
 
 // Body returns the other words.
 func (p Packet) Body() Body { return Body(p[1:]) }
+
+// Bytes returns the memory of some words.
+func Bytes(words []uint32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
 
 // Body is the words after a header.
 type Body []uint32

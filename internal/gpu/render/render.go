@@ -156,6 +156,13 @@ func (r *Renderer) Read(from gpu.Address, into []byte) error {
 	return r.cache.Read(from, into)
 }
 
+// Sync returns once guest memory holds all that the work so far writes to a range.
+func (r *Renderer) Sync(address gpu.Address, size uint64) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.cache.Sync(address, size)
+}
+
 // Write is gpu.Backend's.
 func (r *Renderer) Write(to gpu.Address, data []byte) error {
 	r.mu.Lock()
