@@ -65,7 +65,9 @@ type Processor struct {
 	// These belong to the processor's goroutine.
 	versions uint64
 	// ahead is set while a queue has passed a wait or barrier whose work may not have retired.
-	ahead   bool
+	ahead bool
+	// fenced is set if something has been left to retire since the last flush.
+	fenced  bool
 	scratch []uint32
 
 	mu     sync.Mutex
@@ -152,8 +154,9 @@ func (p *Processor) run() {
 	poll := time.NewTimer(pollInterval)
 	for {
 		progressed, waiting, err := p.round()
-		if err == nil && !progressed {
-			err = p.Backend.Flush()
+		// A queue that never runs dry must not keep a fence from firing.
+		if err == nil && (!progressed || p.fenced && waiting) {
+			err, p.fenced = p.Backend.Flush(), false
 		}
 		if err != nil {
 			if !errors.Is(err, errQuit) {
@@ -200,6 +203,7 @@ func (p *Processor) round() (progressed, waiting bool, err error) {
 
 // retire runs done at the end of the pipe.
 func (p *Processor) retire(done func()) {
+	p.fenced = true
 	p.Backend.Retire(func(err error) {
 		if err != nil {
 			p.fail(err)
