@@ -1,4 +1,4 @@
-.PHONY: build demo test lint setup-test
+.PHONY: build demo test lint setup-test bench
 
 build:
 	@scripts/setup build
@@ -23,3 +23,6 @@ lint: setup-test
 
 setup-test:
 	@scripts/setup test
+
+bench: setup-test
+	go test -run '^$$' -bench . -p 1 -timeout 1h ./... | grep -E '^(Benchmark|pkg:|cpu:|FAIL|---| )'

@@ -268,6 +268,16 @@ func TestFrameLayoutIsPinned(t *testing.T) {
 
 // BenchmarkCall compares a guest's call of a plugin with an empty gRPC call through go-plugin.
 func BenchmarkCall(b *testing.B) {
+	var grpc float64
+	b.Run("grpc", func(b *testing.B) {
+		health := grpc_health_v1.NewHealthClient(newRig(b, true).client.conn)
+		for b.Loop() {
+			if _, err := health.Check(context.Background(), &grpc_health_v1.HealthCheckRequest{Service: "plugin"}); err != nil {
+				b.Fatal(err)
+			}
+		}
+		grpc = float64(b.Elapsed()) / float64(b.N)
+	})
 	b.Run("shared-memory", func(b *testing.B) {
 		r := newRig(b, true)
 		r.call("add", 0, 0)
@@ -276,14 +286,7 @@ func BenchmarkCall(b *testing.B) {
 		if r.StartAt(framework.Addr(uintptr(probe.Loop)), r.at("add"), b.N, 0).Wait().Int64() != int64(b.N) {
 			b.Fatal("wrong sum")
 		}
-	})
-	b.Run("grpc", func(b *testing.B) {
-		health := grpc_health_v1.NewHealthClient(newRig(b, true).client.conn)
-		for b.Loop() {
-			if _, err := health.Check(context.Background(), &grpc_health_v1.HealthCheckRequest{Service: "plugin"}); err != nil {
-				b.Fatal(err)
-			}
-		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/grpc, "x-grpc")
 	})
 }
 

@@ -125,8 +125,23 @@ func TestCallAllocatesNothing(t *testing.T) {
 	})
 }
 
-// BenchmarkCall times one call from native code by each route.
+// BenchmarkCall times one call from native code by each route, against a cgo callback and a plain call.
 func BenchmarkCall(b *testing.B) {
+	baselines := map[string]float64{}
+	report := func(b *testing.B, name string, sum uint64) {
+		if sum != uint64(b.N) {
+			b.Fatal("wrong sum")
+		}
+		each := float64(b.Elapsed()) / float64(b.N)
+		if name == "cgo" || name == "plain" {
+			baselines[name] = each
+			return
+		}
+		for name, baseline := range baselines {
+			b.ReportMetric(each/baseline, "x-"+name)
+		}
+	}
+	b.Run("cgo", func(b *testing.B) { report(b, "cgo", probe.CgoLoop(uint64(b.N))) })
 	for _, route := range []struct {
 		name, export string
 		mxcsr        uint64
@@ -138,14 +153,7 @@ func BenchmarkCall(b *testing.B) {
 			}
 			b.ReportAllocs()
 			b.ResetTimer()
-			if run(m.Thread, probe.Loop, uint64(function), uint64(b.N), route.mxcsr) != uint64(b.N) {
-				b.Fatal("wrong sum")
-			}
+			report(b, route.name, run(m.Thread, probe.Loop, uint64(function), uint64(b.N), route.mxcsr))
 		})
 	}
-	b.Run("cgo", func(b *testing.B) {
-		if probe.CgoLoop(uint64(b.N)) != uint64(b.N) {
-			b.Fatal("wrong sum")
-		}
-	})
 }

@@ -21,7 +21,7 @@ func processorTime(b *testing.B) time.Duration {
 }
 
 // inParallel reports the processor time of one step, which stays level if the threads do not hinder each other.
-func inParallel(b *testing.B, threads int, work func(worker int)) {
+func inParallel(b *testing.B, threads int, work func(worker int)) float64 {
 	var group sync.WaitGroup
 	b.ResetTimer()
 	start := processorTime(b)
@@ -29,22 +29,26 @@ func inParallel(b *testing.B, threads int, work func(worker int)) {
 		group.Go(func() { work(worker) })
 	}
 	group.Wait()
-	b.ReportMetric(float64(processorTime(b)-start)/float64(threads*b.N), "cpu-ns/pair")
+	each := float64(processorTime(b)-start) / float64(threads*b.N)
+	b.ReportMetric(each, "cpu-ns/pair")
+	return each
 }
 
 // BenchmarkMalloc runs the same native loop of malloc and free on this allocator and on the host's.
 func BenchmarkMalloc(b *testing.B) {
 	for bursts, pattern := range []string{"steady", "bursts"} {
 		for _, threads := range []int{1, 8} {
+			var host float64
 			b.Run(fmt.Sprintf("%s/threads=%d/host", pattern, threads), func(b *testing.B) {
-				inParallel(b, threads, func(int) { caller.ChurnHost(b.N, bursts) })
+				host = inParallel(b, threads, func(int) { caller.ChurnHost(b.N, bursts) })
 			})
 			b.Run(fmt.Sprintf("%s/threads=%d/guest", pattern, threads), func(b *testing.B) {
 				g := newGuest(b)
 				malloc, free := uint64(g.Address("malloc")), uint64(g.Address("free"))
-				inParallel(b, threads, func(worker int) {
+				guest := inParallel(b, threads, func(worker int) {
 					g.NewThread(fmt.Sprint(worker)).Do(func(t *thread) { t.Call(addr(caller.Churn), malloc, free, uint64(b.N), uint64(bursts)) })
 				})
+				b.ReportMetric(guest/host, "x-host")
 			})
 		}
 	}

@@ -64,6 +64,14 @@ var (
 	complaint  = regexp.MustCompile(`(?i)VUID-|SYNC-HAZARD|validation|spirv-val`)
 )
 
+func user(t *testing.T) *e2e.User {
+	u := e2e.NewUser(t)
+	if *caliban != "" {
+		u.Binary = absolute(t, *caliban)
+	}
+	return u
+}
+
 // run runs the title headless, and fails the test if a validator complains. The arguments follow
 // the title's folder: caliban's flags, then "--" and the title's own.
 func (dir title) run(t *testing.T, args ...string) e2e.Result {
@@ -72,10 +80,7 @@ func (dir title) run(t *testing.T, args ...string) e2e.Result {
 		vulkantest.Open(t) // which skips or fails if there is none
 		haveDevice.Store(true)
 	}
-	u := e2e.NewUser(t)
-	if *caliban != "" {
-		u.Binary = absolute(t, *caliban)
-	}
+	u := user(t)
 	flags := []string{"run", string(dir), "--headless", "--log-level=warn"}
 	if os.Getenv("VULKANTEST_VALIDATE") != "0" {
 		flags = append(flags, option("validate_shaders=true"), option("validate_vulkan=true"))

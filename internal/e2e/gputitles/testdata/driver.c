@@ -115,6 +115,7 @@ static void unknown(AgcCommands *cb) {
 }
 
 static void failing(AgcCommands *cb) {
+    sceAgcDcbSetUcRegisterDirect(cb, (AgcRegister){0x242, AGC_TRIANGLES});
     sceAgcDcbDrawIndexAuto(cb, 3, 0);
     sceAgcCbDispatch(cb, 1, 1, 1, 0);
     agc_finish(cb);

@@ -1,10 +1,6 @@
 package pthread_test
 
 import (
-	"os/exec"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/caliban-hle/caliban/guest/guesttest"
@@ -33,27 +29,5 @@ func TestUnhandledSignalIsACrash(t *testing.T) {
 // BenchmarkLocks reports each cost as a ratio to that of the same program built for Linux.
 func BenchmarkLocks(b *testing.B) {
 	const source = "testdata/lockcost.c"
-	title, baseline := guesttest.Build(b, source), filepath.Join(b.TempDir(), "lockcost")
-	if out, err := exec.Command("cc", "-O2", "-fno-builtin", source, "-o", baseline, "-lpthread").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
-	for b.Loop() {
-		out, err := exec.Command(baseline).Output()
-		if err != nil {
-			b.Fatal(err)
-		}
-		linux := costs(string(out))
-		for name, cost := range costs(e2e.Run(b, "run", title, "--headless").WantStatus(0).Stdout) {
-			b.ReportMetric(cost/linux[name], name+"/linux")
-		}
-	}
-}
-
-func costs(output string) map[string]float64 {
-	byName := map[string]float64{}
-	for line := range strings.Lines(output) {
-		name, figure, _ := strings.Cut(strings.TrimSpace(line), " ")
-		byName[name], _ = strconv.ParseFloat(figure, 64)
-	}
-	return byName
+	e2e.CompareWithLinux(b, guesttest.Build(b, source), "cc", "-O2", "-fno-builtin", source, "-lpthread")
 }
