@@ -69,7 +69,7 @@ func testCapture(t *testing.T, driver title) {
 
 	// This file stays as it is: every later release must open it.
 	if *prebuilt == "" {
-		replay(filepath.Join("testdata", "version1.capture"), 0).WantStatus(0)
+		replay(absolute(t, "testdata/version1.capture"), 0).WantStatus(0)
 		wantFrame(t, shot, 6)
 	}
 }
