@@ -20,6 +20,7 @@ func targetOf(d *vulkan.Device) abi.Target {
 		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
 		Barycentrics:     d.Features.Barycentrics,
 		OrderWaves:       true,
+		Lockstep:         d.Type == vulkan.CPU,
 	}
 	if d.Version >= vulkan.Version13 {
 		target.Version = abi.SPIRV16

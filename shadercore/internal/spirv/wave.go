@@ -127,8 +127,10 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 	case ir.Barrier:
 		e.barrier(scopeWorkgroup)
 	case ir.WaveSync:
-		e.require(capGroupNonUniform)
-		e.barrier(scopeSubgroup)
+		if !e.Target.Lockstep {
+			e.require(capGroupNonUniform)
+			e.barrier(scopeSubgroup)
+		}
 	case ir.Fence:
 		e.code.add(opMemoryBarrier, e.u(scopeDevice), e.u(semanticsAcquireRelease|semanticsBuffer|semanticsImage))
 	}
