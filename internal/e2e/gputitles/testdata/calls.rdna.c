@@ -1,0 +1,3 @@
+#include "rdna.h"
+
+PIXEL_SHADER(plain, u32) { return PARAMETER(0); }

@@ -1,0 +1,1 @@
+#include "ordered.rdna.S"
