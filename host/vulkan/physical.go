@@ -71,7 +71,9 @@ type Limits struct {
 	PushConstantBytes                              uint32
 	UniformRange, StorageRange                     uint32
 	UniformAlignment, StorageAlignment             uint64
-	AllocationBytes                                uint64
+	// These are for the descriptors of one stage.
+	SampledImages, StorageImages, Samplers uint32
+	AllocationBytes                        uint64
 	// ImportAlignment applies to the address and size of imported memory.
 	ImportAlignment uint64
 }
@@ -229,6 +231,9 @@ func (d *physicalDevice) queryLimits(p *pins) {
 		StorageRange:      uint32(core.maxStorageBufferRange),
 		UniformAlignment:  uint64(core.minUniformBufferOffsetAlignment),
 		StorageAlignment:  uint64(core.minStorageBufferOffsetAlignment),
+		SampledImages:     uint32(core.maxPerStageDescriptorSampledImages),
+		StorageImages:     uint32(core.maxPerStageDescriptorStorageImages),
+		Samplers:          uint32(core.maxPerStageDescriptorSamplers),
 		AllocationBytes:   uint64(v11.maxMemoryAllocationSize),
 		ImportAlignment:   uint64(host.minImportedHostPointerAlignment),
 	}

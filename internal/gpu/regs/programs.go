@@ -16,6 +16,9 @@ const (
 	pixelWave32    = 1 << 15 // SPI_PS_IN_CONTROL.PS_W32_EN
 )
 
+// DrawOpaque is VGT_DRAW_INITIATOR.USE_OPAQUE.
+const DrawOpaque = 1 << 6
+
 // NGGEnable is VGT_SHADER_STAGES_EN.PRIMGEN_EN.
 const NGGEnable = 1 << 13
 

@@ -32,8 +32,10 @@ func (r *Renderer) Dispatch(g *gpu.Registers, d *gpu.Dispatch) error {
 			return fmt.Errorf("%v groups from %v exceed the device's maxComputeWorkGroupCount, %v", grid.Groups, grid.First, r.device.Limits.GroupCount)
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	return r.record(func() error { return r.dispatch(g, d, &grid) })
+}
+
+func (r *Renderer) dispatch(g *gpu.Registers, d *gpu.Dispatch, grid *regs.Grid) error {
 	c := &r.compute
 	if key := (computeKey{g.ShaderVersion, d.Initiator&regs.DispatchWave32 != 0, grid.Ragged}); key != c.key || c.program == nil {
 		state := regs.ComputeProgramState(g, d.Initiator)
@@ -56,7 +58,7 @@ func (r *Renderer) Dispatch(g *gpu.Registers, d *gpu.Dispatch) error {
 	commands.BindPipeline(s.compute)
 	commands.BindSet(s.compute, 0, s.set.Set, s.set.Offset)
 	if s.Ordered {
-		r.dispatchInOrder(commands, &grid)
+		r.dispatchInOrder(commands, grid, &c.program.state)
 	} else {
 		commands.DispatchBase(grid.First, grid.Groups)
 	}
@@ -64,9 +66,14 @@ func (r *Renderer) Dispatch(g *gpu.Registers, d *gpu.Dispatch) error {
 }
 
 // dispatchInOrder runs a program whose waves take turns at ds_ordered_count.
-func (r *Renderer) dispatchInOrder(commands *vulkan.Commands, grid *regs.Grid) {
+func (r *Renderer) dispatchInOrder(commands *vulkan.Commands, grid *regs.Grid, state *abi.State) {
+	size, first := state.Compute.GroupSize, uint32(0)
+	for axis := 2; axis >= 0; axis-- {
+		first = first*(grid.First[axis]+grid.Groups[axis]) + grid.First[axis]
+	}
+	waves := (size[0]*size[1]*size[2]-1)/uint32(state.WaveSize) + 1
 	commands.Barrier()
-	commands.FillBuffer(r.system, abi.SystemOrder, 4*abi.OrderWords, 0)
+	commands.FillBuffer(r.system, abi.SystemOrder, 4*abi.OrderWords, first*waves)
 	commands.Barrier()
 	if r.device.Type != vulkan.CPU {
 		commands.DispatchBase(grid.First, grid.Groups)

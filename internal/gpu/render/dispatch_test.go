@@ -109,3 +109,18 @@ func TestAMissingFeatureIsNamed(t *testing.T) {
 	device.Features.PixelInterlock = true
 	must(t, checkFeatures(device, vulkan.ComputeStage, module))
 }
+
+func TestWorkThatRunsOutOfMemoryEvictsAndRunsAgain(t *testing.T) {
+	r := newRig(t, Config{})
+	must(t, r.dispatch(storeSum, nil, 1))
+	must(t, r.record(func() error {
+		if r.cache.Stats.Held != 0 {
+			return vulkan.ErrOutOfDeviceMemory
+		}
+		return nil
+	}))
+	if got := r.word(results); got != literal+1 {
+		t.Errorf("the result before it is %#x", got)
+	}
+	r.want(literal+2, storeSum, nil, 2)
+}

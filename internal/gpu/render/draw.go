@@ -1,6 +1,8 @@
 package render
 
 import (
+	"errors"
+
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
@@ -23,8 +25,13 @@ type graphics struct {
 
 // Draw is gpu.Backend's.
 func (r *Renderer) Draw(g *gpu.Registers, d *gpu.Draw) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if d.Initiator&regs.DrawOpaque != 0 {
+		return errors.New("VGT_DRAW_INITIATOR: drawing what was streamed out is not implemented")
+	}
+	return r.record(func() error { return r.draw(g, d) })
+}
+
+func (r *Renderer) draw(g *gpu.Registers, d *gpu.Draw) error {
 	s := &r.graphics.state
 	if err := r.derive(g, d); err != nil {
 		return err

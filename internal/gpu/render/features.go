@@ -44,6 +44,24 @@ func require(d *vulkan.Device, needs ...need) error {
 	return nil
 }
 
+// checkLimits refuses a module with more descriptors than a stage can have.
+func checkLimits(d *vulkan.Device, info *abi.Info) error {
+	var storage int
+	for _, image := range info.Images {
+		if image.Storage {
+			storage++
+		}
+	}
+	atLeast := func(name string, n int, limit uint32) need {
+		return need{fmt.Sprintf("a %s of %d", name, n), true, n <= int(limit)}
+	}
+	return require(d,
+		atLeast("maxPerStageDescriptorSampledImages", len(info.Images)-storage, d.Limits.SampledImages),
+		atLeast("maxPerStageDescriptorStorageImages", storage, d.Limits.StorageImages),
+		atLeast("maxPerStageDescriptorSamplers", len(info.Samplers), d.Limits.Samplers),
+	)
+}
+
 // instructions yields each instruction of a SPIR-V module: its opcode and its operands.
 func instructions(spirv []uint32) iter.Seq2[uint16, []uint32] {
 	const headerWords = 5

@@ -216,7 +216,7 @@ func (l *library) admit(m *module, stage abi.Stage) error {
 		return nil
 	}
 	host := stageKinds[stage].host
-	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), l.check(m.SPIRV, m.Feed)); err != nil {
+	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), checkLimits(l.device, &m.Info), l.check(m.SPIRV, m.Feed)); err != nil {
 		return err
 	}
 	layout, err := l.setLayout(bindingsOf(&m.Info, host))

@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -156,5 +155,5 @@ func BenchmarkRegister1260(b *testing.B) {
 	}
 	b.ReportMetric(translating.Seconds()/float64(b.N), "s-to-SPIR-V")
 	b.ReportMetric(driver.Seconds()/float64(b.N), "s-driver")
-	b.Log(fmt.Sprint(runtime.NumCPU(), " cores, ", r.gpu.Name))
+	b.Logf("%d cores, %s", runtime.NumCPU(), r.gpu.Name)
 }

@@ -156,7 +156,7 @@ func (p *presenter) present() error {
 	if err := p.swapchain.Acquire(idleInterval); err != nil {
 		return err
 	}
-	if err := p.record(); err != nil {
+	if err := p.compose(); err != nil {
 		return err
 	}
 	if err := <-p.finished; err != nil {
@@ -165,10 +165,13 @@ func (p *presenter) present() error {
 	return p.swapchain.Present()
 }
 
-// record takes the latest flip under the lock, so that the title cannot have drawn over it yet.
-func (p *presenter) record() error {
+// compose takes the latest flip under the lock, so that the title cannot have drawn over it yet.
+func (p *presenter) compose() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if err := p.stream.Err(); err != nil {
+		return err
+	}
 	buffer := p.latest.Load()
 	if buffer != nil && p.memory.mapped(uint64(buffer.Address), buffer.Bytes) != buffer.Bytes {
 		buffer = nil

@@ -209,6 +209,16 @@ func (r *Renderer) Flush() error {
 	return r.stream.Submit()
 }
 
+// record runs a draw or dispatch under the lock. One that fails has recorded nothing, so it may run again.
+func (r *Renderer) record(work func() error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.stream.Err(); err != nil {
+		return err
+	}
+	return r.cache.Retry(work)
+}
+
 // recorded ends a draw or dispatch.
 func (r *Renderer) recorded() error {
 	r.cache.Done()

@@ -94,6 +94,9 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 	asked := r.memory.asked
 	request := &shadercore.Request{State: p.state, Memory: &r.memory, UserData: append([]uint32{}, userData...)}
 	m, err := r.library.obtain(request, &s.bindings)
+	if errors.Is(err, vulkan.ErrOutOfDeviceMemory) || errors.Is(err, vulkan.ErrDeviceLost) {
+		return err // not the program's fault
+	}
 	if err != nil {
 		if p.failures++; p.failures == 1 {
 			p.failure = r.library.explain(request, err)

@@ -77,6 +77,12 @@ func retry[T any](c *Cache, call func() (T, error)) (result T, err error) {
 	return call()
 }
 
+// Retry is for a caller that allocates device memory itself: if that runs out, call runs again with the cache empty.
+func (c *Cache) Retry(call func() error) error {
+	_, err := retry(c, func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}
+
 // reclaim evicts everything, and lowers the budget to what the device has turned out to hold.
 func (c *Cache) reclaim() error {
 	c.Log.Warn().Uint64("bytes", c.Stats.Held).Msg("the GPU is out of memory: emptying its cache")

@@ -24,7 +24,15 @@ type staging struct {
 	used   uint64
 }
 
-func (m *staging) reset() { m.chunk, m.used = 0, 0 }
+// reset frees what a burst of uploads has left, and the last batch did not need.
+func (m *staging) reset() {
+	const spare = 4
+	keep := min(len(m.chunks), m.chunk+spare)
+	for _, chunk := range m.chunks[keep:] {
+		chunk.Destroy()
+	}
+	m.chunks, m.chunk, m.used = m.chunks[:keep], 0, 0
+}
 
 func (m *staging) destroy() {
 	for _, chunk := range m.chunks {

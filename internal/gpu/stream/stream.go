@@ -48,10 +48,10 @@ type Stream struct {
 
 	running, idle chan *batch
 	finished      atomic.Uint64
+	err           atomic.Pointer[error]
 
 	mu       sync.Mutex
 	progress sync.Cond
-	err      error
 }
 
 // New returns a stream that is recording batch 1.
@@ -127,7 +127,7 @@ func (s *Stream) Discard(object Destroyer) { s.current.garbage = append(s.curren
 // Submit starts the current batch, unless it is empty, and begins the next.
 func (s *Stream) Submit() error {
 	if b := s.current; !b.hasWork && len(b.after)+len(b.fences)+len(b.garbage) == 0 {
-		return s.failure()
+		return s.Err()
 	}
 	return s.SubmitWith(s.device.Submit)
 }
@@ -135,7 +135,7 @@ func (s *Stream) Submit() error {
 // SubmitWith is Submit for a batch that the caller queues itself, with semaphores of its own.
 func (s *Stream) SubmitWith(submit func(*vulkan.Commands) error) error {
 	b := s.current
-	b.err = s.failure()
+	b.err = s.Err()
 	if b.err == nil && len(b.fences) > 0 && s.BeforeFence != nil {
 		b.err = s.BeforeFence()
 	}
@@ -155,11 +155,11 @@ func (s *Stream) SubmitWith(submit func(*vulkan.Commands) error) error {
 		s.fail(b.err)
 		s.running <- &batch{serial: b.serial, after: b.after, err: b.err}
 		b.after = nil
-		return s.failure()
+		return s.Err()
 	}
 	s.running <- b
 	s.fail(s.begin(b.serial + 1))
-	return s.failure()
+	return s.Err()
 }
 
 // Wait returns once a batch has finished. It submits the batch if that is the current one.
@@ -175,7 +175,7 @@ func (s *Stream) Wait(serial Serial) error {
 	for s.Finished() < serial {
 		s.progress.Wait()
 	}
-	return s.err
+	return s.Err()
 }
 
 func (s *Stream) begin(serial Serial) error {
@@ -205,7 +205,7 @@ func (s *Stream) retire() {
 			s.fail(b.main.Wait(vulkan.Forever))
 		}
 		for _, f := range b.after {
-			f(s.failure())
+			f(s.Err())
 		}
 		b.collect()
 		s.mu.Lock()
@@ -231,17 +231,17 @@ func (s *Stream) fail(err error) {
 	if errors.Is(err, vulkan.ErrDeviceLost) {
 		err = fmt.Errorf("the GPU %q stopped responding, or its driver reset it: %w", s.device.Name, err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.err == nil {
-		s.err = err
+	if err != nil {
+		s.err.CompareAndSwap(nil, new(err))
 	}
 }
 
-func (s *Stream) failure() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.err
+// Err returns the stream's failure, after which nothing should be recorded.
+func (s *Stream) Err() error {
+	if err := s.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Close finishes the work so far and frees the stream.
@@ -252,7 +252,7 @@ func (s *Stream) Close() error {
 		_, open = <-s.idle
 	}
 	if err == nil {
-		err = s.failure()
+		err = s.Err()
 	}
 	s.destroy()
 	return err
