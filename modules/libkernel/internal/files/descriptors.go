@@ -2,43 +2,43 @@ package files
 
 import (
 	"github.com/caliban-hle/caliban/framework"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
-func (m *module) close(_ *framework.Thread, fd framework.FD) sys.Result {
-	return sys.Status(m.fs.Close(fd))
+func (m *module) close(_ *framework.Thread, fd framework.FD) abi.Result {
+	return abi.Status(m.fs.Close(fd))
 }
 
-func (m *module) lseek(_ *framework.Thread, fd framework.FD, offset int64, whence int32) sys.Result {
-	return sys.Value(m.fs.Lseek(fd, offset, int(whence)))
+func (m *module) lseek(_ *framework.Thread, fd framework.FD, offset int64, whence int32) abi.Result {
+	return abi.Value(m.fs.Lseek(fd, offset, int(whence)))
 }
 
-func (m *module) ftruncate(_ *framework.Thread, fd framework.FD, size int64) sys.Result {
-	return sys.Status(m.fs.Truncate(fd, size))
+func (m *module) ftruncate(_ *framework.Thread, fd framework.FD, size int64) abi.Result {
+	return abi.Status(m.fs.Truncate(fd, size))
 }
 
-func (m *module) fsync(_ *framework.Thread, fd framework.FD) sys.Result {
-	return sys.Status(m.fs.Sync(fd))
+func (m *module) fsync(_ *framework.Thread, fd framework.FD) abi.Result {
+	return abi.Status(m.fs.Sync(fd))
 }
 
 func (m *module) sync(*framework.Thread) { m.fs.SyncAll() }
 
-func (m *module) fstat(t *framework.Thread, fd framework.FD, out framework.Ptr[framework.Stat]) sys.Result {
+func (m *module) fstat(t *framework.Thread, fd framework.FD, out framework.Ptr[framework.Stat]) abi.Result {
 	info, e := m.fs.Fstat(fd)
-	return sys.Status(storeStat(t, out, info, e))
+	return abi.Status(storeStat(t, out, info, e))
 }
 
-func (m *module) fchmod(_ *framework.Thread, fd framework.FD, mode framework.FileMode) sys.Result {
-	return sys.Status(m.fs.Do(fd, func(f *vfs.File) framework.Errno { return f.Chmod(mode) }))
+func (m *module) fchmod(_ *framework.Thread, fd framework.FD, mode framework.FileMode) abi.Result {
+	return abi.Status(m.fs.Do(fd, func(f *vfs.File) framework.Errno { return f.Chmod(mode) }))
 }
 
-func (m *module) getdents(t *framework.Thread, fd framework.FD, buffer framework.Addr, size int32) sys.Result {
+func (m *module) getdents(t *framework.Thread, fd framework.FD, buffer framework.Addr, size int32) abi.Result {
 	return m.getdirentries(t, fd, buffer, size, 0)
 }
 
-func (m *module) getdirentries(t *framework.Thread, fd framework.FD, buffer framework.Addr, size int32, base framework.Ptr[int64]) sys.Result {
-	return sys.Value(vfs.Use(m.fs, fd, func(f *vfs.File) (int, framework.Errno) {
+func (m *module) getdirentries(t *framework.Thread, fd framework.FD, buffer framework.Addr, size int32, base framework.Ptr[int64]) abi.Result {
+	return abi.Value(vfs.Use(m.fs, fd, func(f *vfs.File) (int, framework.Errno) {
 		into, ok := t.Memory().Writable(buffer, uint64(max(size, 0)))
 		if !ok || base != 0 && base.At(t) == nil {
 			return 0, framework.EFAULT
@@ -51,12 +51,12 @@ func (m *module) getdirentries(t *framework.Thread, fd framework.FD, buffer fram
 	}))
 }
 
-func (m *module) dup(_ *framework.Thread, fd framework.FD) sys.Result {
-	return sys.Value(m.fs.Dup(fd, 0))
+func (m *module) dup(_ *framework.Thread, fd framework.FD) abi.Result {
+	return abi.Value(m.fs.Dup(fd, 0))
 }
 
-func (m *module) dup2(_ *framework.Thread, fd, to framework.FD) sys.Result {
-	return sys.Value(to, m.fs.Dup2(fd, to))
+func (m *module) dup2(_ *framework.Thread, fd, to framework.FD) abi.Result {
+	return abi.Value(to, m.fs.Dup2(fd, to))
 }
 
 type command int32
@@ -76,10 +76,10 @@ const (
 	descriptorCloseOnExec         = 1
 )
 
-func (m *module) fcntl(t *framework.Thread, fd framework.FD, cmd command, arg int32) sys.Result {
+func (m *module) fcntl(t *framework.Thread, fd framework.FD, cmd command, arg int32) abi.Result {
 	f, e := m.fs.Get(fd)
 	if e != 0 {
-		return sys.Status(e)
+		return abi.Status(e)
 	}
 	defer f.Release()
 	switch other := framework.FD(arg); cmd {
@@ -92,17 +92,17 @@ func (m *module) fcntl(t *framework.Thread, fd framework.FD, cmd command, arg in
 		if e == 0 && cmd >= duplicateCloseExec {
 			e = m.fs.SetCloseOnExec(other, true)
 		}
-		return sys.Value(other, e)
+		return abi.Value(other, e)
 	case getDescriptorFlags:
 		set, e := m.fs.CloseOnExec(fd)
 		if set {
 			return descriptorCloseOnExec
 		}
-		return sys.Status(e)
+		return abi.Status(e)
 	case setDescriptorFlags:
-		return sys.Status(m.fs.SetCloseOnExec(fd, arg&descriptorCloseOnExec != 0))
+		return abi.Status(m.fs.SetCloseOnExec(fd, arg&descriptorCloseOnExec != 0))
 	case getFileFlags:
-		return sys.Result(f.Flags())
+		return abi.Result(f.Flags())
 	case setFileFlags:
 		f.SetFlags(framework.OpenFlags(arg))
 		return 0
@@ -112,5 +112,5 @@ func (m *module) fcntl(t *framework.Thread, fd framework.FD, cmd command, arg in
 	if cmd > 0 && cmd < readAhead {
 		t.Unsupported("fcntl command %d", cmd)
 	}
-	return sys.Status(framework.EINVAL)
+	return abi.Status(framework.EINVAL)
 }

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/caliban-hle/caliban/framework"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
 // A file is always ready to read and write, a socket is not, and nothing is ever exceptional.
 
 // await waits until count finds something ready, and returns its last answer. A negative timeout never ends.
-func (m *module) await(t *framework.Thread, timeout time.Duration, count func() sys.Result) (ready sys.Result) {
+func (m *module) await(t *framework.Thread, timeout time.Duration, count func() abi.Result) (ready abi.Result) {
 	var deadline time.Time
 	if timeout >= 0 {
 		deadline = time.Now().Add(timeout)
@@ -29,31 +29,31 @@ func (m *module) isOpen(fd framework.FD) bool {
 	return e == 0
 }
 
-func (m *module) selectReady(t *framework.Thread, limit int32, read, write, except framework.Ptr[uint64], timeout framework.Ptr[timeval]) sys.Result {
+func (m *module) selectReady(t *framework.Thread, limit int32, read, write, except framework.Ptr[uint64], timeout framework.Ptr[timeval]) abi.Result {
 	const longest = 1 << 32 // seconds; more would overflow
 	wait := time.Duration(-1)
 	if timeout != 0 {
 		v, ok := timeout.Load(t)
 		if !ok {
-			return sys.Status(framework.EFAULT)
+			return abi.Status(framework.EFAULT)
 		}
 		if !v.valid() || v.Seconds < 0 {
-			return sys.Status(framework.EINVAL)
+			return abi.Status(framework.EINVAL)
 		}
 		wait = time.Duration(min(v.Seconds, longest))*time.Second + time.Duration(v.Microseconds)*time.Microsecond
 	}
 	if limit < 0 {
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	}
 	var sets [3][]uint64
 	for i, p := range [...]framework.Ptr[uint64]{read, write, except} {
 		var e framework.Errno
 		if sets[i], e = m.loadSet(t, p, min(framework.FD(limit), vfs.MaxDescriptors)); e != 0 {
-			return sys.Status(e)
+			return abi.Status(e)
 		}
 	}
 	asked := [2][]uint64{slices.Clone(sets[0]), slices.Clone(sets[1])}
-	return m.await(t, wait, func() (ready sys.Result) {
+	return m.await(t, wait, func() (ready abi.Result) {
 		for _, set := range sets {
 			clear(set)
 		}
@@ -64,7 +64,7 @@ func (m *module) selectReady(t *framework.Thread, limit int32, read, write, exce
 				}
 				read, write, e := m.fs.Ready(fd)
 				if e != 0 {
-					return sys.Status(e)
+					return abi.Status(e)
 				}
 				if [2]bool{read, write}[i] {
 					sets[i][fd/64] |= 1 << (fd % 64)
@@ -104,15 +104,15 @@ const (
 	pollInvalid                     = 0x20
 )
 
-func (m *module) poll(t *framework.Thread, list framework.Ptr[pollFD], count uint32, milliseconds int32) sys.Result {
+func (m *module) poll(t *framework.Thread, list framework.Ptr[pollFD], count uint32, milliseconds int32) abi.Result {
 	if count > vfs.MaxDescriptors || milliseconds < -1 {
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	}
 	entries, ok := list.Writable(t, uint64(count))
 	if !ok {
-		return sys.Status(framework.EFAULT)
+		return abi.Status(framework.EFAULT)
 	}
-	return m.await(t, time.Duration(milliseconds)*time.Millisecond, func() (ready sys.Result) {
+	return m.await(t, time.Duration(milliseconds)*time.Millisecond, func() (ready abi.Result) {
 		for i := range entries {
 			if entries[i].Results = m.pollOne(entries[i]); entries[i].Results != 0 {
 				ready++

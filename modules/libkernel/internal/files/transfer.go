@@ -2,7 +2,7 @@ package files
 
 import (
 	"github.com/caliban-hle/caliban/framework"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
@@ -46,19 +46,19 @@ func (how motion) move(t *framework.Thread, f *vfs.File, v iovec) (int, framewor
 }
 
 // transfer stops at the first buffer that it cannot finish, and fails only if it moved nothing.
-func (m *module) transfer(t *framework.Thread, fd framework.FD, how motion, vectors ...iovec) sys.Result {
+func (m *module) transfer(t *framework.Thread, fd framework.FD, how motion, vectors ...iovec) abi.Result {
 	f, e := m.fs.Get(fd)
 	if e != 0 {
-		return sys.Status(e)
+		return abi.Status(e)
 	}
 	defer f.Release()
-	var total sys.Result
+	var total abi.Result
 	for _, v := range vectors {
 		n, e := how.move(t, f, v)
 		if e != 0 && total == 0 {
-			return sys.Status(e)
+			return abi.Status(e)
 		}
-		total, how.offset = total+sys.Result(n), how.offset+int64(n)
+		total, how.offset = total+abi.Result(n), how.offset+int64(n)
 		if uint64(n) < v.Size {
 			break
 		}
@@ -66,45 +66,45 @@ func (m *module) transfer(t *framework.Thread, fd framework.FD, how motion, vect
 	return total
 }
 
-func (m *module) transferList(t *framework.Thread, fd framework.FD, how motion, list framework.Ptr[iovec], count int32) sys.Result {
+func (m *module) transferList(t *framework.Thread, fd framework.FD, how motion, list framework.Ptr[iovec], count int32) abi.Result {
 	if count < 0 || count > maxVectors {
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	}
 	vectors, ok := list.Readable(t, uint64(count))
 	if !ok {
-		return sys.Status(framework.EFAULT)
+		return abi.Status(framework.EFAULT)
 	}
 	return m.transfer(t, fd, how, vectors...)
 }
 
-func (m *module) read(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64) sys.Result {
+func (m *module) read(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64) abi.Result {
 	return m.transfer(t, fd, motion{}, iovec{buffer, size})
 }
 
-func (m *module) write(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64) sys.Result {
+func (m *module) write(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64) abi.Result {
 	return m.transfer(t, fd, motion{write: true}, iovec{buffer, size})
 }
 
-func (m *module) pread(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64, offset int64) sys.Result {
+func (m *module) pread(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64, offset int64) abi.Result {
 	return m.transfer(t, fd, motion{positioned: true, offset: offset}, iovec{buffer, size})
 }
 
-func (m *module) pwrite(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64, offset int64) sys.Result {
+func (m *module) pwrite(t *framework.Thread, fd framework.FD, buffer framework.Addr, size uint64, offset int64) abi.Result {
 	return m.transfer(t, fd, motion{write: true, positioned: true, offset: offset}, iovec{buffer, size})
 }
 
-func (m *module) readv(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32) sys.Result {
+func (m *module) readv(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32) abi.Result {
 	return m.transferList(t, fd, motion{}, list, count)
 }
 
-func (m *module) writev(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32) sys.Result {
+func (m *module) writev(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32) abi.Result {
 	return m.transferList(t, fd, motion{write: true}, list, count)
 }
 
-func (m *module) preadv(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32, offset int64) sys.Result {
+func (m *module) preadv(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32, offset int64) abi.Result {
 	return m.transferList(t, fd, motion{positioned: true, offset: offset}, list, count)
 }
 
-func (m *module) pwritev(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32, offset int64) sys.Result {
+func (m *module) pwritev(t *framework.Thread, fd framework.FD, list framework.Ptr[iovec], count int32, offset int64) abi.Result {
 	return m.transferList(t, fd, motion{write: true, positioned: true, offset: offset}, list, count)
 }

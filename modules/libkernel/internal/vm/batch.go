@@ -3,7 +3,7 @@ package vm
 import (
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
 type batchOperation int32
@@ -25,14 +25,14 @@ type batchEntry struct {
 }
 
 // runBatch applies entries until one fails, and tells the title how many succeeded.
-func runBatch[E any](t *framework.Thread, entries framework.Ptr[E], count int32, done framework.Ptr[int32], apply func(framework.Ptr[E], E) sys.Result) (result sys.Result) {
+func runBatch[E any](t *framework.Thread, entries framework.Ptr[E], count int32, done framework.Ptr[int32], apply func(framework.Ptr[E], E) abi.Result) (result abi.Result) {
 	if entries == 0 || count < 0 {
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	}
 	var i int32
 	for ; i < count; i++ {
 		at := entries.Index(int(i))
-		result = sys.Status(framework.EFAULT)
+		result = abi.Status(framework.EFAULT)
 		if entry, ok := at.Load(t); ok {
 			result = apply(at, entry)
 		}
@@ -41,17 +41,17 @@ func runBatch[E any](t *framework.Thread, entries framework.Ptr[E], count int32,
 		}
 	}
 	if !storeIf(t, done, i) {
-		return sys.Status(framework.EFAULT)
+		return abi.Status(framework.EFAULT)
 	}
 	return result
 }
 
-func (m *module) batchMap(t *framework.Thread, entries framework.Ptr[batchEntry], count int32, done framework.Ptr[int32]) sys.Result {
+func (m *module) batchMap(t *framework.Thread, entries framework.Ptr[batchEntry], count int32, done framework.Ptr[int32]) abi.Result {
 	return m.batchMap2(t, entries, count, done, mapFixed)
 }
 
-func (m *module) batchMap2(t *framework.Thread, entries framework.Ptr[batchEntry], count int32, done framework.Ptr[int32], flags mapFlags) sys.Result {
-	return runBatch(t, entries, count, done, func(at framework.Ptr[batchEntry], e batchEntry) sys.Result {
+func (m *module) batchMap2(t *framework.Thread, entries framework.Ptr[batchEntry], count int32, done framework.Ptr[int32], flags mapFlags) abi.Result {
+	return runBatch(t, entries, count, done, func(at framework.Ptr[batchEntry], e batchEntry) abi.Result {
 		start, prot := framework.Ptr[framework.Addr](at), memory.Prot(e.Prot)
 		switch {
 		case e.Size == 0:
@@ -66,6 +66,6 @@ func (m *module) batchMap2(t *framework.Thread, entries framework.Ptr[batchEntry
 		case e.Operation == batchTypeProtect:
 			return m.mtypeprotect(t, e.Start, e.Size, memoryType(e.Type), prot)
 		}
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	})
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
 func (m *module) directSize(*framework.Thread) uint64 { return m.physical.size }
@@ -13,7 +13,7 @@ func (m *module) directSize(*framework.Thread) uint64 { return m.physical.size }
 // enableAliasing has nothing to turn on: direct memory can always be mapped twice.
 func (m *module) enableAliasing(*framework.Thread) framework.KernelError { return 0 }
 
-func (m *module) allocate(t *framework.Thread, start, end int64, size, align uint64, kind memoryType, out framework.Ptr[uint64]) sys.Result {
+func (m *module) allocate(t *framework.Thread, start, end int64, size, align uint64, kind memoryType, out framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno {
 		if e := checkOutput(t, out); e != 0 {
 			return e
@@ -38,15 +38,15 @@ func (m *module) allocateDirect(start, end int64, size, align uint64, kind memor
 	return offset, 0
 }
 
-func (m *module) allocateMain(t *framework.Thread, size, align uint64, kind memoryType, out framework.Ptr[uint64]) sys.Result {
+func (m *module) allocateMain(t *framework.Thread, size, align uint64, kind memoryType, out framework.Ptr[uint64]) abi.Result {
 	return m.allocate(t, 0, int64(m.physical.size), size, align, kind, out)
 }
 
-func (m *module) release(_ *framework.Thread, start, size int64) sys.Result {
+func (m *module) release(_ *framework.Thread, start, size int64) abi.Result {
 	return m.locked(func() framework.Errno { return m.releaseDirect(start, size, false) })
 }
 
-func (m *module) checkedRelease(_ *framework.Thread, start, size int64) sys.Result {
+func (m *module) checkedRelease(_ *framework.Thread, start, size int64) abi.Result {
 	return m.locked(func() framework.Errno { return m.releaseDirect(start, size, true) })
 }
 
@@ -78,7 +78,7 @@ func (m *module) releaseDirect(start, size int64, checked bool) framework.Errno 
 	return 0
 }
 
-func (m *module) availableDirect(t *framework.Thread, start, end int64, align uint64, offset, size framework.Ptr[uint64]) sys.Result {
+func (m *module) availableDirect(t *framework.Thread, start, end int64, align uint64, offset, size framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno {
 		if start < 0 || end < 0 || !isAlignment(align) || offset == 0 || size == 0 {
 			return framework.EINVAL
@@ -123,7 +123,7 @@ func storeSized[T any](t *framework.Thread, out framework.Ptr[T], room uint64, v
 }
 
 // directQuery's flags, sizes and codes are as recorded on a console.
-func (m *module) directQuery(t *framework.Thread, offset uint64, flags int32, out framework.Ptr[directInfo], room uint64) sys.Result {
+func (m *module) directQuery(t *framework.Thread, offset uint64, flags int32, out framework.Ptr[directInfo], room uint64) abi.Result {
 	return m.locked(func() framework.Errno {
 		if flags&^findNext != 0 {
 			return framework.EINVAL
@@ -136,7 +136,7 @@ func (m *module) directQuery(t *framework.Thread, offset uint64, flags int32, ou
 	})
 }
 
-func (m *module) directType(t *framework.Thread, offset uint64, kind framework.Ptr[memoryType], start, end framework.Ptr[uint64]) sys.Result {
+func (m *module) directType(t *framework.Thread, offset uint64, kind framework.Ptr[memoryType], start, end framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno {
 		e, ok := m.extentAt(offset, 0)
 		if !ok {
@@ -153,8 +153,8 @@ func directRequest(size uint64, prot memory.Prot, flags mapFlags, offset, align 
 	return request{memory.Region{Kind: memory.Direct, Size: size, Prot: prot, Physical: offset, Type: int32(kind)}, flags, align}
 }
 
-func (m *module) mapDirect(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags, offset, align uint64) sys.Result {
-	return sys.Status(m.mapAt(t, at, directRequest(size, prot, flags, offset, align, keepType)))
+func (m *module) mapDirect(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags, offset, align uint64) abi.Result {
+	return abi.Status(m.mapAt(t, at, directRequest(size, prot, flags, offset, align, keepType)))
 }
 
 func (m *module) mapTypedDirect(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, kind memoryType, prot memory.Prot, flags mapFlags, offset, align uint64) framework.KernelError {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
 type mapFlags uint32
@@ -194,7 +194,7 @@ func (m *module) unmap(a framework.Addr, size uint64) framework.Errno {
 	return e
 }
 
-func (m *module) munmap(_ *framework.Thread, a framework.Addr, size uint64) sys.Result {
+func (m *module) munmap(_ *framework.Thread, a framework.Addr, size uint64) abi.Result {
 	return m.locked(func() framework.Errno { return m.unmap(a, size) })
 }
 
@@ -240,11 +240,11 @@ func access(prot memory.Prot) memory.Prot {
 	return prot
 }
 
-func (m *module) mprotect(t *framework.Thread, a framework.Addr, size uint64, prot memory.Prot) sys.Result {
+func (m *module) mprotect(t *framework.Thread, a framework.Addr, size uint64, prot memory.Prot) abi.Result {
 	return m.mtypeprotect(t, a, size, keepType, prot)
 }
 
-func (m *module) mtypeprotect(_ *framework.Thread, a framework.Addr, size uint64, kind memoryType, prot memory.Prot) sys.Result {
+func (m *module) mtypeprotect(_ *framework.Thread, a framework.Addr, size uint64, kind memoryType, prot memory.Prot) abi.Result {
 	return m.locked(func() framework.Errno { return m.protect(a, size, prot, kind) })
 }
 
@@ -252,16 +252,16 @@ func flexibleRequest(size uint64, prot memory.Prot, flags mapFlags) request {
 	return request{Region: memory.Region{Kind: memory.Flexible, Size: size, Prot: prot}, flags: flags}
 }
 
-func (m *module) mapFlexible(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags) sys.Result {
-	return sys.Status(m.mapAt(t, at, flexibleRequest(size, prot, flags)))
+func (m *module) mapFlexible(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags) abi.Result {
+	return abi.Status(m.mapAt(t, at, flexibleRequest(size, prot, flags)))
 }
 
-func (m *module) mapNamedFlexible(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags, name framework.CString) sys.Result {
-	return sys.Status(m.mapNamed(t, at, flexibleRequest(size, prot, flags), name))
+func (m *module) mapNamedFlexible(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, prot memory.Prot, flags mapFlags, name framework.CString) abi.Result {
+	return abi.Status(m.mapNamed(t, at, flexibleRequest(size, prot, flags), name))
 }
 
-func (m *module) reserve(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, flags mapFlags, align uint64) sys.Result {
-	return sys.Status(m.mapAt(t, at, request{memory.Region{Kind: memory.Reserved, Size: size}, flags, align}))
+func (m *module) reserve(t *framework.Thread, at framework.Ptr[framework.Addr], size uint64, flags mapFlags, align uint64) abi.Result {
+	return abi.Status(m.mapAt(t, at, request{memory.Region{Kind: memory.Reserved, Size: size}, flags, align}))
 }
 
 func storeSize(t *framework.Thread, out framework.Ptr[uint64], size uint64) framework.Errno {
@@ -272,10 +272,10 @@ func storeSize(t *framework.Thread, out framework.Ptr[uint64], size uint64) fram
 	return e
 }
 
-func (m *module) availableFlexible(t *framework.Thread, out framework.Ptr[uint64]) sys.Result {
+func (m *module) availableFlexible(t *framework.Thread, out framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno { return storeSize(t, out, m.flexible.left()) })
 }
 
-func (m *module) configuredFlexible(t *framework.Thread, out framework.Ptr[uint64]) sys.Result {
-	return sys.Status(storeSize(t, out, m.flexible.total))
+func (m *module) configuredFlexible(t *framework.Thread, out framework.Ptr[uint64]) abi.Result {
+	return abi.Status(storeSize(t, out, m.flexible.total))
 }

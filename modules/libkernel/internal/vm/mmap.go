@@ -7,7 +7,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
@@ -33,8 +33,8 @@ func (v fileView) part(s span) fileView {
 	return v
 }
 
-func (m *module) mmap(_ *framework.Thread, a framework.Addr, size uint64, prot memory.Prot, flags mapFlags, fd framework.FD, offset int64) sys.Result {
-	return sys.Value(m.mapAny(a, size, prot, flags, fd, offset))
+func (m *module) mmap(_ *framework.Thread, a framework.Addr, size uint64, prot memory.Prot, flags mapFlags, fd framework.FD, offset int64) abi.Result {
+	return abi.Value(m.mapAny(a, size, prot, flags, fd, offset))
 }
 
 func (m *module) kernelMmap(t *framework.Thread, a framework.Addr, size uint64, prot memory.Prot, flags mapFlags, fd framework.FD, offset int64, out framework.Ptr[framework.Addr]) framework.KernelError {
@@ -159,7 +159,7 @@ func (m *module) writesReadOnlyFile(s span, prot memory.Prot) bool {
 	return false
 }
 
-func (m *module) msync(_ *framework.Thread, a framework.Addr, size uint64, flags int32) sys.Result {
+func (m *module) msync(_ *framework.Thread, a framework.Addr, size uint64, flags int32) abi.Result {
 	const asynchronous, invalidate = 1, 2
 	return m.locked(func() framework.Errno {
 		s, e := m.mapped(a, size)
@@ -182,16 +182,16 @@ func (m *module) mapped(a framework.Addr, size uint64) (span, framework.Errno) {
 	return s, 0
 }
 
-func (m *module) mlock(_ *framework.Thread, a framework.Addr, size uint64) sys.Result {
+func (m *module) mlock(_ *framework.Thread, a framework.Addr, size uint64) abi.Result {
 	_, e := m.mapped(a, size)
-	return sys.Status(e)
+	return abi.Status(e)
 }
 
 // madvise only checks its arguments: on FreeBSD no advice has to change what memory holds.
-func (m *module) madvise(_ *framework.Thread, a framework.Addr, size uint64, advice uint32) sys.Result {
+func (m *module) madvise(_ *framework.Thread, a framework.Addr, size uint64, advice uint32) abi.Result {
 	const lastAdvice = 9 // MADV_CORE
 	if _, ok := pagesOf(a, size); !ok || advice > lastAdvice {
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	}
 	return 0
 }

@@ -3,7 +3,7 @@ package vm
 import (
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
 // The memory pool is direct memory that the title hands over, and then commits to addresses a block at a time.
@@ -20,7 +20,7 @@ func poolReservation(a framework.Addr, size uint64, flags mapFlags, align uint64
 	return request{memory.Region{Start: a, Size: size, Kind: memory.Reserved, Type: poolMark}, flags, align}
 }
 
-func (m *module) poolExpand(t *framework.Thread, start, end int64, size, align uint64, out framework.Ptr[uint64]) sys.Result {
+func (m *module) poolExpand(t *framework.Thread, start, end int64, size, align uint64, out framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno {
 		if start < 0 || end <= start || size == 0 || (size|align)%poolBlock != 0 || !isAlignment(align) {
 			return framework.EINVAL
@@ -38,7 +38,7 @@ func (m *module) poolExpand(t *framework.Thread, start, end int64, size, align u
 	})
 }
 
-func (m *module) poolReserve(t *framework.Thread, a framework.Addr, size, align uint64, flags mapFlags, out framework.Ptr[framework.Addr]) sys.Result {
+func (m *module) poolReserve(t *framework.Thread, a framework.Addr, size, align uint64, flags mapFlags, out framework.Ptr[framework.Addr]) abi.Result {
 	return m.locked(func() framework.Errno {
 		if size%poolReserve != 0 || !isAlignment(align) {
 			return framework.EINVAL
@@ -67,7 +67,7 @@ func (m *module) poolRegions(a framework.Addr, size uint64) ([]memory.Region, bo
 	return regions, ok && covered(regions, s)
 }
 
-func (m *module) poolCommit(_ *framework.Thread, a framework.Addr, size uint64, kind memoryType, prot memory.Prot) sys.Result {
+func (m *module) poolCommit(_ *framework.Thread, a framework.Addr, size uint64, kind memoryType, prot memory.Prot) abi.Result {
 	return m.locked(func() framework.Errno {
 		regions, ok := m.poolRegions(a, size)
 		if !ok || m.charged(regions, memory.Pooled) != 0 || prot&memory.Execute != 0 {
@@ -79,7 +79,7 @@ func (m *module) poolCommit(_ *framework.Thread, a framework.Addr, size uint64, 
 	})
 }
 
-func (m *module) poolDecommit(_ *framework.Thread, a framework.Addr, size uint64) sys.Result {
+func (m *module) poolDecommit(_ *framework.Thread, a framework.Addr, size uint64) abi.Result {
 	return m.locked(func() framework.Errno {
 		regions, ok := m.poolRegions(a, size)
 		if !ok {
@@ -112,8 +112,8 @@ type poolEntry struct {
 	_          [6]byte
 }
 
-func (m *module) poolBatch(t *framework.Thread, entries framework.Ptr[poolEntry], count int32, done framework.Ptr[int32]) sys.Result {
-	return runBatch(t, entries, count, done, func(_ framework.Ptr[poolEntry], e poolEntry) sys.Result {
+func (m *module) poolBatch(t *framework.Thread, entries framework.Ptr[poolEntry], count int32, done framework.Ptr[int32]) abi.Result {
+	return runBatch(t, entries, count, done, func(_ framework.Ptr[poolEntry], e poolEntry) abi.Result {
 		switch prot, kind := memory.Prot(e.Prot), memoryType(e.Type); e.Operation {
 		case poolCommit:
 			return m.poolCommit(t, e.Start, e.Size, kind, prot)
@@ -126,13 +126,13 @@ func (m *module) poolBatch(t *framework.Thread, entries framework.Ptr[poolEntry]
 		case poolMove:
 			t.Unsupported("moving pooled memory")
 		}
-		return sys.Status(framework.EINVAL)
+		return abi.Status(framework.EINVAL)
 	})
 }
 
 type blockStats struct{ AvailableFlushed, AvailableCached, AllocatedFlushed, AllocatedCached int32 }
 
-func (m *module) poolStats(t *framework.Thread, out framework.Ptr[blockStats], room uint64) sys.Result {
+func (m *module) poolStats(t *framework.Thread, out framework.Ptr[blockStats], room uint64) abi.Result {
 	return m.locked(func() framework.Errno {
 		return storeSized(t, out, room, blockStats{AvailableFlushed: int32(m.pool.left() / poolBlock), AllocatedFlushed: int32(m.pool.used / poolBlock)})
 	})

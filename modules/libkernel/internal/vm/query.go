@@ -5,7 +5,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 )
 
 // virtualInfo is what sceKernelVirtualQuery writes. shadPS4 and KytyPS5 agree on it.
@@ -61,7 +61,7 @@ func (m *module) regionAt(a framework.Addr, flags int32) (memory.Region, bool) {
 	return r, true
 }
 
-func (m *module) virtualQuery(t *framework.Thread, a framework.Addr, flags int32, out framework.Ptr[virtualInfo], room uint64) sys.Result {
+func (m *module) virtualQuery(t *framework.Thread, a framework.Addr, flags int32, out framework.Ptr[virtualInfo], room uint64) abi.Result {
 	return m.locked(func() framework.Errno {
 		r, ok := m.regionAt(a, flags)
 		if !ok {
@@ -76,7 +76,7 @@ func (m *module) virtualQuery(t *framework.Thread, a framework.Addr, flags int32
 	})
 }
 
-func (m *module) queryProtection(t *framework.Thread, a framework.Addr, start, end framework.Ptr[framework.Addr], prot framework.Ptr[memory.Prot]) sys.Result {
+func (m *module) queryProtection(t *framework.Thread, a framework.Addr, start, end framework.Ptr[framework.Addr], prot framework.Ptr[memory.Prot]) abi.Result {
 	return m.locked(func() framework.Errno {
 		r, ok := m.regionAt(a, 0)
 		if !ok {
@@ -86,7 +86,7 @@ func (m *module) queryProtection(t *framework.Thread, a framework.Addr, start, e
 	})
 }
 
-func (m *module) setName(t *framework.Thread, a framework.Addr, size uint64, name framework.CString) sys.Result {
+func (m *module) setName(t *framework.Thread, a framework.Addr, size uint64, name framework.CString) abi.Result {
 	return m.locked(func() framework.Errno {
 		text, e := loadName(t, name)
 		if e != 0 {
@@ -109,7 +109,7 @@ type aperture struct {
 	size  uint64
 }
 
-func (m *module) setAperture(_ *framework.Thread, index uint32, start framework.Addr, size uint64) sys.Result {
+func (m *module) setAperture(_ *framework.Thread, index uint32, start framework.Addr, size uint64) abi.Result {
 	const lowest, highest = 0x0F_0000_0000, 0xFC_0000_0000 // KytyPS5's limits
 	return m.locked(func() framework.Errno {
 		inRange := start >= lowest && start <= highest && size <= uint64(highest-start)
@@ -121,7 +121,7 @@ func (m *module) setAperture(_ *framework.Thread, index uint32, start framework.
 	})
 }
 
-func (m *module) getAperture(t *framework.Thread, index uint32, start framework.Ptr[framework.Addr], size framework.Ptr[uint64]) sys.Result {
+func (m *module) getAperture(t *framework.Thread, index uint32, start framework.Ptr[framework.Addr], size framework.Ptr[uint64]) abi.Result {
 	return m.locked(func() framework.Errno {
 		if int(index) >= len(m.apertures) {
 			return framework.EINVAL

@@ -6,14 +6,13 @@ package vm
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/rs/zerolog"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
-	"github.com/caliban-hle/caliban/modules/libkernel/internal/sys"
+	"github.com/caliban-hle/caliban/modules/libkernel/internal/abi"
 	"github.com/caliban-hle/caliban/modules/libkernel/internal/vfs"
 )
 
@@ -21,8 +20,8 @@ func init() {
 	full := framework.Full
 	copied := framework.Partial("a file is copied in when it is mapped, and a shared mapping is copied back by msync, munmap and exit")
 	aperture := framework.Partial("the GPU does not treat an aperture's unmapped pages specially")
-	framework.Register("libkernel", construct, slices.Concat(
-		[]framework.Export[*module]{
+	abi.Register(construct,
+		abi.Rows[*module]{
 			framework.Provides(func(m *module) framework.DirectMemory { return service{m} }),
 			framework.Func0("getpagesize", (*module).pageSize, full),
 			framework.Func0("sceKernelGetDirectMemorySize", (*module).directSize, full),
@@ -31,43 +30,43 @@ func init() {
 			framework.Func7("sceKernelMapDirectMemory2", (*module).mapTypedDirect, full),
 			framework.Func7("sceKernelMmap", (*module).kernelMmap, copied),
 		},
-		sys.Call6("sceKernelAllocateDirectMemory", (*module).allocate, full),
-		sys.Call4("sceKernelAllocateMainDirectMemory", (*module).allocateMain, full),
-		sys.Call2("sceKernelReleaseDirectMemory", (*module).release, full),
-		sys.Call2("sceKernelCheckedReleaseDirectMemory", (*module).checkedRelease, full),
-		sys.Call5("sceKernelAvailableDirectMemorySize", (*module).availableDirect, full),
-		sys.Call4("sceKernelDirectMemoryQuery", (*module).directQuery, full),
-		sys.Call4("sceKernelGetDirectMemoryType", (*module).directType, full),
-		sys.Call6("sceKernelMapDirectMemory", (*module).mapDirect, full),
+		abi.Func6("sceKernelAllocateDirectMemory", (*module).allocate, full),
+		abi.Func4("sceKernelAllocateMainDirectMemory", (*module).allocateMain, full),
+		abi.Func2("sceKernelReleaseDirectMemory", (*module).release, full),
+		abi.Func2("sceKernelCheckedReleaseDirectMemory", (*module).checkedRelease, full),
+		abi.Func5("sceKernelAvailableDirectMemorySize", (*module).availableDirect, full),
+		abi.Func4("sceKernelDirectMemoryQuery", (*module).directQuery, full),
+		abi.Func4("sceKernelGetDirectMemoryType", (*module).directType, full),
+		abi.Func6("sceKernelMapDirectMemory", (*module).mapDirect, full),
 
-		sys.Call4("sceKernelMapFlexibleMemory", (*module).mapFlexible, full),
-		sys.Call5("sceKernelMapNamedFlexibleMemory sceKernelMapNamedFlexibleMemoryInternal", (*module).mapNamedFlexible, full),
-		sys.Call1("sceKernelAvailableFlexibleMemorySize", (*module).availableFlexible, full),
-		sys.Call1("sceKernelConfiguredFlexibleMemorySize", (*module).configuredFlexible, full),
-		sys.Call4("sceKernelReserveVirtualRange", (*module).reserve, full),
-		sys.Call6("mmap", (*module).mmap, copied),
-		sys.Call3("sceKernelMsync msync", (*module).msync, full),
-		sys.Call2("sceKernelMunmap munmap sceKernelReleaseFlexibleMemory", (*module).munmap, full),
-		sys.Call3("sceKernelMprotect mprotect", (*module).mprotect, full),
-		sys.Call4("sceKernelMtypeprotect", (*module).mtypeprotect, full),
-		sys.Call3("madvise", (*module).madvise, full),
-		sys.Call2("sceKernelMlock mlock munlock", (*module).mlock, framework.Partial("the host may still swap the pages out")),
-		sys.Call3("sceKernelBatchMap", (*module).batchMap, full),
-		sys.Call4("sceKernelBatchMap2", (*module).batchMap2, full),
+		abi.Func4("sceKernelMapFlexibleMemory", (*module).mapFlexible, full),
+		abi.Func5("sceKernelMapNamedFlexibleMemory sceKernelMapNamedFlexibleMemoryInternal", (*module).mapNamedFlexible, full),
+		abi.Func1("sceKernelAvailableFlexibleMemorySize", (*module).availableFlexible, full),
+		abi.Func1("sceKernelConfiguredFlexibleMemorySize", (*module).configuredFlexible, full),
+		abi.Func4("sceKernelReserveVirtualRange", (*module).reserve, full),
+		abi.Func6("mmap", (*module).mmap, copied),
+		abi.Func3("sceKernelMsync msync", (*module).msync, full),
+		abi.Func2("sceKernelMunmap munmap sceKernelReleaseFlexibleMemory", (*module).munmap, full),
+		abi.Func3("sceKernelMprotect mprotect", (*module).mprotect, full),
+		abi.Func4("sceKernelMtypeprotect", (*module).mtypeprotect, full),
+		abi.Func3("madvise", (*module).madvise, full),
+		abi.Func2("sceKernelMlock mlock munlock", (*module).mlock, framework.Partial("the host may still swap the pages out")),
+		abi.Func3("sceKernelBatchMap", (*module).batchMap, full),
+		abi.Func4("sceKernelBatchMap2", (*module).batchMap2, full),
 
-		sys.Call4("sceKernelVirtualQuery", (*module).virtualQuery, full),
-		sys.Call4("sceKernelQueryMemoryProtection", (*module).queryProtection, full),
-		sys.Call3("sceKernelSetVirtualRangeName", (*module).setName, full),
-		sys.Call3("sceKernelSetPrtAperture", (*module).setAperture, aperture),
-		sys.Call3("sceKernelGetPrtAperture", (*module).getAperture, full),
+		abi.Func4("sceKernelVirtualQuery", (*module).virtualQuery, full),
+		abi.Func4("sceKernelQueryMemoryProtection", (*module).queryProtection, full),
+		abi.Func3("sceKernelSetVirtualRangeName", (*module).setName, full),
+		abi.Func3("sceKernelSetPrtAperture", (*module).setAperture, aperture),
+		abi.Func3("sceKernelGetPrtAperture", (*module).getAperture, full),
 
-		sys.Call5("sceKernelMemoryPoolExpand", (*module).poolExpand, full),
-		sys.Call5("sceKernelMemoryPoolReserve", (*module).poolReserve, full),
-		sys.Call4("sceKernelMemoryPoolCommit", (*module).poolCommit, full),
-		sys.Call2("sceKernelMemoryPoolDecommit", (*module).poolDecommit, full),
-		sys.Call3("sceKernelMemoryPoolBatch", (*module).poolBatch, framework.Partial("the move operation stops the title")),
-		sys.Call2("sceKernelMemoryPoolGetBlockStats", (*module).poolStats, framework.Partial("every block counts as flushed, none as cached")),
-	)...)
+		abi.Func5("sceKernelMemoryPoolExpand", (*module).poolExpand, full),
+		abi.Func5("sceKernelMemoryPoolReserve", (*module).poolReserve, full),
+		abi.Func4("sceKernelMemoryPoolCommit", (*module).poolCommit, full),
+		abi.Func2("sceKernelMemoryPoolDecommit", (*module).poolDecommit, full),
+		abi.Func3("sceKernelMemoryPoolBatch", (*module).poolBatch, framework.Partial("the move operation stops the title")),
+		abi.Func2("sceKernelMemoryPoolGetBlockStats", (*module).poolStats, framework.Partial("every block counts as flushed, none as cached")),
+	)
 }
 
 // Options are libkernel's profile keys for memory.
@@ -136,10 +135,10 @@ func (m *module) Close() error {
 func (m *module) pageSize(*framework.Thread) int32 { return page }
 
 // locked runs one change or query, so that the space and this module's records always agree.
-func (m *module) locked(f func() framework.Errno) sys.Result {
+func (m *module) locked(f func() framework.Errno) abi.Result {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return sys.Status(f())
+	return abi.Status(f())
 }
 
 // span is a range of addresses or of physical memory.
