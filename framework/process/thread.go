@@ -33,13 +33,13 @@ type thread struct {
 	calls    uint64
 	history  [16]pastCall
 
-	process  *Process
-	name     atomic.Pointer[string]
-	spot     *park.Spot
-	mappings []memory.Region
-	slack    uint64 // stack below what the title asked for
-	onExit   []func()
-	gone     chan struct{}
+	process *Process
+	name    atomic.Pointer[string]
+	spot    *park.Spot
+	memory  threadMemory
+	slack   uint64 // stack below what the title asked for
+	onExit  []func()
+	gone    chan struct{}
 
 	mu         sync.Mutex
 	interrupts []func(*framework.Thread, *framework.Registers)
@@ -102,7 +102,7 @@ func (t *thread) finish() {
 	t.mu.Unlock()
 	// After the end of the run, modules may still read the stacks as they close.
 	if !t.process.ended() {
-		t.unmapMemory()
+		t.process.threads.release(t.memory)
 	}
 	t.process.threads.remove(t)
 	close(t.gone)

@@ -48,6 +48,7 @@ type threads struct {
 	live     map[*framework.Thread]*thread
 	created  int32
 	reserved uint64
+	spare    []threadMemory // of threads that have ended, oldest first
 }
 
 func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
@@ -55,7 +56,6 @@ func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 	t := &thread{process: p, handlers: &p.slots.handlers, spot: park.NewSpot(), gone: make(chan struct{})}
 	tcb, err := t.mapMemory(spec)
 	if err != nil {
-		t.unmapMemory()
 		return nil, fmt.Errorf("create thread %q: %w", spec.Name, err)
 	}
 	ts.mu.Lock()
@@ -63,13 +63,14 @@ func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 	ts.created++
 	ts.mu.Unlock()
 
-	t.Context = gate.NewContext(uint64(tcb), id, t.StackTop, initialMXCSR)
+	// An interrupt before the first call reads a return address, so there must be stack above the pointer.
+	t.Context = gate.NewContext(uint64(tcb), id, t.StackTop-16, initialMXCSR)
 	t.Serve, t.Fault, t.Attend = t.server(), t.trapped, t.attend
 	t.public = framework.NewThread(t.Context, &p.space.View, t)
 	t.public.SetName(spec.Name)
 	if p.TLS.Init != nil {
 		if err := p.TLS.Init(t.public); err != nil {
-			t.unmapMemory()
+			ts.release(t.memory)
 			return nil, err
 		}
 	}
@@ -85,42 +86,6 @@ func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 }
 
 const spareProcs = 4
-
-func (t *thread) mapMemory(spec framework.ThreadSpec) (tcb memory.Addr, err error) {
-	add := func(r memory.Region) (memory.Addr, error) {
-		var err error
-		if r.Start, err = t.process.space.Map(r, memory.Placement{}); err == nil {
-			t.mappings = append(t.mappings, r)
-		}
-		return r.Start, err
-	}
-	if spec.StackSize > uint64(memory.Limit) {
-		return 0, memory.ErrNoRoom
-	}
-	bottom, size := spec.Stack, spec.StackSize
-	if bottom == 0 {
-		size = memory.RoundUp(size, memory.PageSize)
-		guard, err := add(memory.Region{Size: guardSize + leafRoom + size, Kind: memory.Stack, Prot: memory.Read | memory.Write, Name: spec.Name})
-		if err == nil {
-			err = t.process.space.Protect(guard, guardSize, 0)
-		}
-		if err != nil {
-			return 0, err
-		}
-		bottom, t.slack = guard+guardSize+leafRoom, leafRoom
-	}
-	t.StackBottom, t.StackTop = uint64(bottom)-t.slack, uint64(bottom)+size
-
-	tls := memory.RoundUp(t.process.TLS.Size, memory.PageSize)
-	record, err := add(memory.Region{Size: tls + recordSize, Kind: memory.System, Prot: memory.Read | memory.Write, Name: "thread record"})
-	return record.Add(tls), err
-}
-
-func (t *thread) unmapMemory() {
-	for _, r := range t.mappings {
-		_ = t.process.space.Unmap(r.Start, r.Size) // it fails only for ranges that Map would not have returned
-	}
-}
 
 func (ts *threads) of(t *framework.Thread) *thread {
 	ts.mu.Lock()
