@@ -134,6 +134,7 @@ func (m *Module) Address(export string) framework.Addr {
 	for _, lib := range append([]*framework.Library{m.library}, framework.Libraries()...) {
 		for _, id := range [...]nid.NID{nid.Of(export), literal} {
 			if entry := lib.Find(id); entry != nil {
+				Record(m.tb, id)
 				address, err := m.Process.Bind(entry)
 				if err != nil {
 					m.tb.Fatal(err)

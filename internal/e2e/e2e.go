@@ -116,6 +116,7 @@ func (u *User) Command(args ...string) *exec.Cmd {
 	if binary == "" {
 		binary = Binary(u.t)
 	}
+	u.recordImports(args)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	u.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)

@@ -94,6 +94,11 @@ func TestConsoleSemaphores(t *testing.T) {
 	for _, args := range [][]any{{"s", 0, 5, 3}, {"s", 0, 0, 0}, {"s", 0, -1, 3}, {nil, 0, 0, 1}} {
 		r.want(sceEINVAL, "sceKernelCreateSema", append([]any{mt.Out[uint64](r.Module)}, args...)...)
 	}
+	s = mt.Get(r.Module, r.create("sceKernelCreateSema", "s", 0, 2, 3, nil))
+	r.settings(sceEINVAL, "sceKernelSignalSema", s, 2)
+	r.settings(0, "sceKernelSignalSema", s, 1)
+	r.settings(sceEINVAL, "sceKernelSignalSema", s, 1)
+	r.want(0, "sceKernelDeleteSema", s)
 }
 
 func TestConsoleMutexes(t *testing.T) {
@@ -153,6 +158,14 @@ func TestConsoleConditions(t *testing.T) {
 	}
 	r.each("scePthreadCondDestroy", c, 0)
 	r.each("scePthreadMutexDestroy", m, 0)
+}
+
+func TestConsoleBarriers(t *testing.T) {
+	r := newReplay(t)
+	r.each("scePthreadBarrierDestroy", r.create("scePthreadBarrierInit", nil, 1, "b"), 0, sceEINVAL)
+	slot := mt.Out[uint64](r.Module)
+	r.want(sceEINVAL, "scePthreadBarrierInit", slot, nil, 0, "b")
+	holds(r, slot, untouched)
 }
 
 func TestConsoleRWLocks(t *testing.T) {
@@ -261,6 +274,11 @@ func TestConsolePOSIXThreads(t *testing.T) {
 	r.each("pthread_mutex_trylock", m, 0)
 	r.each("pthread_mutex_unlock", m, 0, eperm)
 	r.each("pthread_mutex_destroy", m, 0)
+	m = r.create("pthread_mutex_init", nil)
+	r.each("pthread_mutex_lock", m, 0)
+	r.each("pthread_mutex_destroy", m, ebusy)
+	r.each("pthread_mutex_unlock", m, 0)
+	r.each("pthread_mutex_destroy", m, 0, einval)
 	c := r.create("pthread_cond_init", nil)
 	r.each("pthread_cond_signal", c, 0)
 	r.each("pthread_cond_destroy", c, 0)

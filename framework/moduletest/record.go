@@ -1,0 +1,29 @@
+package moduletest
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/caliban-hle/caliban/framework/nid"
+)
+
+var recorded sync.Map
+
+// Record notes that a test uses an export, in the file that MODULETEST_RECORD names, if any.
+// The harness does so for each export that it calls.
+func Record(tb testing.TB, id nid.NID) {
+	path := os.Getenv("MODULETEST_RECORD")
+	if _, again := recorded.LoadOrStore(id, true); again || path == "" {
+		return
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err == nil {
+		defer file.Close()
+		_, err = fmt.Fprintln(file, id)
+	}
+	if err != nil {
+		tb.Error(err)
+	}
+}
