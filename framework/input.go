@@ -7,7 +7,7 @@ type Input interface {
 	Pad(Player) PadState
 	// Keyboard returns the keys that are held.
 	Keyboard() KeyboardState
-	// SetFeedback sets a player's motors and light bar until the next call.
+	// SetFeedback sets a player's motors, light bar and triggers until the next call.
 	SetFeedback(Player, PadFeedback)
 }
 
@@ -112,5 +112,16 @@ func ButtonNames() map[string]Buttons {
 // PadFeedback is what a controller does in the player's hands.
 type PadFeedback struct {
 	LargeMotor, SmallMotor uint8
-	Light                  [3]uint8 // red, green, blue
+	Light                  [3]uint8         // red, green, blue
+	Triggers               [2]TriggerEffect // left, right
+}
+
+// A TriggerEffect is how an adaptive trigger feels. The zero value leaves it free.
+type TriggerEffect struct {
+	// Strengths has a value from 0 to 8 for each tenth of the travel.
+	Strengths [10]uint8
+	// Frequency, unless it is 0, makes the trigger vibrate at that many hertz and not resist.
+	Frequency uint8
+	// Weapon makes the trigger give way at once, at the last tenth that has a strength.
+	Weapon bool
 }

@@ -64,6 +64,7 @@ type ControllerState struct {
 type Feedback struct {
 	LowMotor, HighMotor uint16
 	Light               [3]uint8
+	Triggers            [2]TriggerEffect // left, right
 }
 
 // SDL ends a rumble after a set time, so a lasting one is renewed. The motors thus stop even
@@ -212,5 +213,6 @@ func (d *device) send(f Feedback) {
 	}
 	_ = d.pad.Rumble(f.LowMotor, f.HighMotor, uint32(rumbleTime.Milliseconds()))
 	C.SDL_GameControllerSetLED(d.c(), C.Uint8(f.Light[0]), C.Uint8(f.Light[1]), C.Uint8(f.Light[2]))
+	d.sendTriggers(f.Triggers)
 	d.sent, d.sentAt = f, time.Now()
 }

@@ -65,6 +65,9 @@ func (s *System) run() {
 			s.poll()
 		}
 	}
+	if s.controllers != nil {
+		s.controllers.freeTriggers()
+	}
 	if s.window != nil {
 		s.window.destroy()
 	}

@@ -91,6 +91,32 @@ func TestControllersAreHotPlugged(t *testing.T) {
 	eventually(t, "the others keep their slots", slotsHold([...]int16{0, 5000, 3000, 4000}))
 }
 
+func TestTriggerEffectsAreSentAndEnded(t *testing.T) {
+	s := start(t)
+	c, err := s.OpenControllers()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.State(0).Connected {
+		t.Skip("a real controller is attached")
+	}
+	var pad *virtualpad.Pad
+	onThread(t, s, func() { pad = virtualpad.Plug() })
+	for want, triggers := range map[[47]byte][2]TriggerEffect{
+		{0x0c, 10: 0x25, 0x14, 0, 2, 21: 0x21, 0x01, 0x02, 7, 0, 0, 0x08}: {{Strengths: [10]uint8{8, 9: 2}}, {Strengths: [10]uint8{2: 3, 3, 3}, Weapon: true}},
+		{0x0c, 10: 0x05, 21: 0x26, 0x02, 0, 0x20, 30: 40}:                 {{Strengths: [10]uint8{1: 5}, Frequency: 40}},
+	} {
+		c.SetFeedback(0, Feedback{Triggers: triggers})
+		eventually(t, "the effects arrive", func() (same bool) {
+			onThread(t, s, func() { same = pad.Effect() == want })
+			return same
+		})
+	}
+	if s.Close(); pad.Effect() != [47]byte{0x0c, 10: 0x05, 21: 0x05} {
+		t.Errorf("the last report was %x", pad.Effect())
+	}
+}
+
 func TestSpeakerPlaysItsQueue(t *testing.T) {
 	played := filepath.Join(t.TempDir(), "played.raw")
 	t.Setenv("SDL_AUDIODRIVER", "disk")

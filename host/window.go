@@ -29,6 +29,7 @@ type Handler interface {
 	// black if Paint does not call canvas. The fourth byte of a pixel is ignored.
 	Paint(canvas func(size image.Point) *image.RGBA)
 	Key(KeyEvent)
+	Mouse(MouseEvent)
 	Text(typed string)
 	CloseRequested()
 	Failed(error)
@@ -142,6 +143,8 @@ func (w *Window) handle(event sdl.Event) {
 				Alt: key.Mod&sdl.KMOD_ALT != 0, NumLock: key.Mod&sdl.KMOD_NUM != 0, CapsLock: key.Mod&sdl.KMOD_CAPS != 0,
 			})
 		}
+	default:
+		w.handleMouse(event)
 	}
 }
 
@@ -167,6 +170,7 @@ func (w *Window) applyFullscreen() error {
 	if w.isFull {
 		mode, cursor = sdl.WINDOW_FULLSCREEN_DESKTOP, sdl.DISABLE
 	}
+	sdl.SetRelativeMouseMode(w.isFull) // so that motion does not end at the screen's edge, where the driver allows
 	_, err := sdl.ShowCursor(cursor)
 	return errors.Join(err, w.window.SetFullscreen(mode))
 }

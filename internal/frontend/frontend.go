@@ -36,6 +36,7 @@ type Frontend struct {
 
 	display  display
 	input    input
+	mouse    mouse
 	mixer    *mixer
 	prompter prompter
 

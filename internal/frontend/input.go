@@ -123,6 +123,7 @@ func (in *input) SetFeedback(player framework.Player, f framework.PadFeedback) {
 	if controllers := in.controllers(); controllers != nil && player < framework.MaxPlayers {
 		controllers.SetFeedback(int(player), host.Feedback{
 			LowMotor: uint16(f.LargeMotor) * 0x101, HighMotor: uint16(f.SmallMotor) * 0x101, Light: f.Light,
+			Triggers: [2]host.TriggerEffect{host.TriggerEffect(f.Triggers[0]), host.TriggerEffect(f.Triggers[1])},
 		})
 	}
 }

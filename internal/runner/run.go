@@ -143,6 +143,7 @@ func (r *run) prepare() (err error) {
 	process.Provide(r.process, framework.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	process.Provide(r.process, vulkan.Options{Name: plan.Profile.GPU.Name})
 	process.Provide(r.process, r.frontend.Input())
+	process.Provide(r.process, r.frontend.Mouse())
 	process.Provide(r.process, r.frontend.Display())
 	process.Provide(r.process, r.frontend.Sound())
 	process.Provide(r.process, r.frontend.Prompter())

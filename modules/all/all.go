@@ -16,6 +16,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/libSceAgcDriver"
 	_ "github.com/caliban-hle/caliban/modules/libc"
 	_ "github.com/caliban-hle/caliban/modules/libkernel"
+	_ "github.com/caliban-hle/caliban/modules/mouse"
 	_ "github.com/caliban-hle/caliban/modules/net"
 	_ "github.com/caliban-hle/caliban/modules/np"
 	_ "github.com/caliban-hle/caliban/modules/pad"

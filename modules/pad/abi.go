@@ -97,12 +97,16 @@ const (
 	triggerFeedback
 	triggerWeapon
 	triggerVibration
+	triggerFeedbackByPosition
+	triggerSlope
+	triggerVibrationByPosition
 )
 
+// triggerEffect's layout, and that of each mode's data, is the one in Valve's isteamdualsense.h.
 type triggerEffect struct {
 	Mode triggerMode
 	_    uint32
-	Data [48]uint8 // starts with a position from 0 to 9 and, for a weapon, an end position
+	Data [48]uint8
 }
 
 type triggerEffects struct {

@@ -30,8 +30,8 @@ func init() {
 		fw.Func2("scePadSetVibrationMode", (*pads).setVibrationMode, fw.Partial("both modes drive the motors as the compatible one does")),
 		fw.Func2("scePadSetLightBar", (*pads).setLightBar, fw.Full),
 		fw.Func1("scePadResetLightBar", (*pads).resetLightBar, fw.Full),
-		fw.Func2("scePadSetTriggerEffect", (*pads).setTriggerEffect, fw.Stubbed("the effect is tracked, but the triggers do not resist")),
-		fw.Func2("scePadGetTriggerEffectState", (*pads).getTriggerEffectState, fw.Partial("the multi-position effects read as off")),
+		fw.Func2("scePadSetTriggerEffect", (*pads).setTriggerEffect, fw.Partial("values beyond their range are clamped, not refused")),
+		fw.Func2("scePadGetTriggerEffectState", (*pads).getTriggerEffectState, fw.Partial("the state follows from the trigger's travel, and is not read from the controller")),
 		fw.Stub[*pads]("scePadSetVibrationTriggerEffectWeakWhileEmbeddedMicInUse", 0, "there is no microphone"),
 	)
 }

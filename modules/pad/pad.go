@@ -33,7 +33,6 @@ type port struct {
 	nextTouchID    uint8
 	motion         motion
 	feedback       framework.PadFeedback
-	triggers       [2]triggerEffect
 }
 
 func newPads(h framework.Host) (*pads, error) {

@@ -162,8 +162,31 @@ func TestTriggerEffects(t *testing.T) {
 		r.Writes(8, want, "scePadGetTriggerEffectState", r.handle)
 	}
 	r.in.Pads[0] = framework.RestingPad()
-	r.Returns(0, "scePadSetTriggerEffect", r.handle, []byte(at(map[int]string{0: "\x02", 64: "\x03"})))
+	r.Returns(0, "scePadSetTriggerEffect", r.handle, []byte(at(map[int]string{0: "\x02", 64: "\x03", 72: "\x00\x04\x28"})))
 	r.Writes(8, "\x01\x00\x00\x00\x06", "scePadGetTriggerEffectState", r.handle)
+}
+
+func TestTriggerEffectsReachTheController(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		mode, data string
+		want       framework.TriggerEffect
+	}{
+		{"\x01", "\x07\xff", framework.TriggerEffect{Strengths: [10]uint8{7: 8, 8, 8}}},
+		{"\x02", "\x02\x04\x03", framework.TriggerEffect{Strengths: [10]uint8{2: 3, 3, 3}, Weapon: true}},
+		{"\x03", "\x08\x02\x28", framework.TriggerEffect{Strengths: [10]uint8{8: 2, 2}, Frequency: 40}},
+		{"\x03", "\x08\x02\x00", framework.TriggerEffect{}},
+		{"\x04", "\x01\x00\x03", framework.TriggerEffect{Strengths: [10]uint8{1, 0, 3}}},
+		{"\x05", "\x04\x07\x08\x02", framework.TriggerEffect{Strengths: [10]uint8{4: 8, 6, 4, 2, 2, 2}}},
+		{"\x06", "\x0a\x00\x05", framework.TriggerEffect{Strengths: [10]uint8{1: 5}, Frequency: 10}},
+		{"\x00", "\x01\x01\x01", framework.TriggerEffect{}},
+	} {
+		r.Returns(0, "scePadSetTriggerEffect", r.handle, []byte(at(map[int]string{0: "\x02", 8: "\x01", 17: "\x08", 64: c.mode, 72: c.data})))
+		if got := r.in.Feedback[0].Triggers; got != [2]framework.TriggerEffect{1: c.want} {
+			t.Errorf("mode %q with %q: %+v, want %+v on the right", c.mode, c.data, got, c.want)
+		}
+	}
+	r.Returns(0x80920001, "scePadSetTriggerEffect", r.handle, []byte(at(map[int]string{0: "\x01", 8: "\x07"})))
 }
 
 func TestMotion(t *testing.T) {
