@@ -30,6 +30,8 @@ type tables struct {
 
 	remaps     [Limit / PageSize]uint32 // by guest page: the generation in which it was last mapped, unmapped or discarded
 	generation atomic.Uint32
+
+	mailbox native.Mailbox
 }
 
 // of returns the entries of the pages that a range touches.

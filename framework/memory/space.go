@@ -35,6 +35,7 @@ type Space struct {
 	backing     *backing
 	bottom, top Addr
 	heap        heap
+	holders     holders
 
 	mu      sync.RWMutex
 	regions regions
@@ -58,13 +59,14 @@ func New() (*Space, error) {
 	}
 	t := b.tables()
 	s := &Space{View: View{tables: t}, backing: b, bottom: Addr(bottom), top: Addr(top)}
-	return s, native.Attach(int(b.file.Fd()), unsafe.Pointer(&t.entries), unsafe.Pointer(&t.stamps), unsafe.Pointer(&t.clock))
+	return s, native.Attach(int(b.file.Fd()), unsafe.Pointer(&t.entries), unsafe.Pointer(&t.stamps), unsafe.Pointer(&t.clock), &t.mailbox)
 }
 
 // Close unmaps everything. Nothing may use the space or its slices afterwards.
 func (s *Space) Close() error {
 	defer inUse.Store(false)
-	return errors.Join(native.Attach(-1, nil, nil, nil), s.backing.close())
+	s.stopRecalls()
+	return errors.Join(native.Attach(-1, nil, nil, nil, nil), s.backing.close())
 }
 
 // File returns the file behind the space, for Follow in another process.
@@ -85,6 +87,12 @@ func (s *Space) Map(r Region, how Placement) (Addr, error) {
 	align := max(how.Align, PageSize)
 	if r.Size == 0 || r.Size%PageSize != 0 || align&(align-1) != 0 || r.Kind == Direct && !isPhysical(r.Physical, r.Size) {
 		return 0, ErrInvalid
+	}
+	if how.Fixed && !how.Keep && s.valid(r.Start, r.Size) {
+		s.recallDirect(r.Start, r.Size)
+	}
+	if r.Kind == Direct {
+		s.recallPhysical(r.Physical, r.Size)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -150,6 +158,7 @@ func (s *Space) Unmap(a Addr, size uint64) error {
 	if !s.valid(a, size) {
 		return ErrInvalid
 	}
+	s.recallDirect(a, size)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.unmap(a, a.Add(size))

@@ -62,7 +62,7 @@ func (v *View) access(a Addr, size uint64, need uint32) ([]byte, bool) {
 // onePage is the usual case of check, small enough to inline.
 func (v *View) onePage(a Addr, size uint64, need uint32) bool {
 	return a < Limit && size <= uint64(PageSize-a%PageSize) && v.follower == nil &&
-		v.tables.entries[a/PageSize]&(need|need&native.Write*(native.Watched/native.Write)) == need
+		v.tables.entries[a/PageSize]&(need|native.Held|need&native.Write*(native.Watched/native.Write)) == need
 }
 
 func (v *View) check(a Addr, size uint64, need uint32) bool {
@@ -78,6 +78,10 @@ func (v *View) check(a Addr, size uint64, need uint32) bool {
 			return false
 		}
 		seen |= entry
+	}
+	if seen&native.Held != 0 {
+		v.Recall(a, size)
+		seen |= native.Watched // it may be by now
 	}
 	if v.follower != nil {
 		return v.follower.follow(a, size, need == native.Write)

@@ -73,4 +73,7 @@ func (t *tables) stamp(a Addr, size uint64, mask uint32) {
 			atomic.StoreUint32(&t.stamps[entry>>native.FlagBits], now)
 		}
 	}
+	if now != 0 {
+		t.clock.Add(1) // for a watcher that looked in between
+	}
 }

@@ -155,6 +155,7 @@ func (m *module) read(c command, r *reader) framework.Errno {
 	if !m.mayWrite(into, c.size()) {
 		return framework.EFAULT
 	}
+	m.space.Recall(into, c.size())
 	defer m.space.MarkChanged(into, c.size())
 	for done := uint64(0); done < c.size(); {
 		part, _ := m.space.Backing(into.Add(done), c.size()-done)

@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"fmt"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 )
@@ -21,6 +22,7 @@ const (
 	Write     = C.PAGE_WRITE
 	Execute   = C.PAGE_EXECUTE
 	Watched   = C.PAGE_WATCHED
+	Held      = C.PAGE_HELD
 	FlagBits  = C.PAGE_FLAG_BITS
 )
 
@@ -40,8 +42,8 @@ func check(errno C.int) error {
 }
 
 // Attach empties the guest's range and names the file and tables behind it. The tables lie outside Go's heap.
-func Attach(file int, entries, stamps, clock unsafe.Pointer) error {
-	return check(C.pages_attach(C.int(file), (*C.uint32_t)(entries), (*C.uint32_t)(stamps), (*C.uint32_t)(clock)))
+func Attach(file int, entries, stamps, clock unsafe.Pointer, mailbox *Mailbox) error {
+	return check(C.pages_attach(C.int(file), (*C.uint32_t)(entries), (*C.uint32_t)(stamps), (*C.uint32_t)(clock), mailbox.c()))
 }
 
 // Map shows the file from offset backing at an address.
@@ -66,6 +68,31 @@ func Watch(address, size uint64) { C.pages_watch(C.uint64_t(address), C.uint64_t
 func Touch(address, size uint64) error {
 	return check(C.pages_touch(C.uint64_t(address), C.uint64_t(size)))
 }
+
+// Hold takes all access to whole pages away. Whoever faults on one asks for it in the mailbox.
+func Hold(address, size uint64) error {
+	return check(C.pages_hold(C.uint64_t(address), C.uint64_t(size)))
+}
+
+// Release undoes Hold.
+func Release(address, size uint64) { C.pages_release(C.uint64_t(address), C.uint64_t(size)) }
+
+// Mailbox carries requests for held pages. It lies outside Go's heap.
+type Mailbox struct{ _, releases atomic.Uint32 }
+
+func (m *Mailbox) c() *C.struct_mailbox { return (*C.struct_mailbox)(unsafe.Pointer(m)) }
+
+// Post asks for the page of an address, in place of any request that has not been taken.
+func (m *Mailbox) Post(address uint64) { C.mailbox_post(m.c(), C.uint64_t(address)) }
+
+// Ask posts, and waits a moment for a release.
+func (m *Mailbox) Ask(address uint64) { C.mailbox_ask(m.c(), C.uint64_t(address)) }
+
+// Take waits for a request, and returns the address of its page.
+func (m *Mailbox) Take() uint64 { return uint64(C.mailbox_take(m.c())) }
+
+// Releases counts the calls of Release.
+func (m *Mailbox) Releases() uint32 { return m.releases.Load() }
 
 // Layout tells the shim where a thread's context keeps things, and where to send a stopped thread.
 type Layout struct {

@@ -10,7 +10,7 @@
 
 #include "native.h"
 
-enum { WRITE_FAULT = 2, PAGE_FAULT = 14, SAVED_REGISTERS = REG_EFL + 1, XSAVE_SIZE_OFFSET = 480, PLAIN_FLAGS = 0x202 };
+enum { WRITE_FAULT = 2, FETCH_FAULT = 16, PAGE_FAULT = 14, SAVED_REGISTERS = REG_EFL + 1, XSAVE_SIZE_OFFSET = 480, PLAIN_FLAGS = 0x202 };
 
 struct trap { int32_t signal, code; uint64_t address, error; };
 struct kernel_action { void (*handler)(int, siginfo_t *, void *); uint64_t flags, restorer, mask; };
@@ -19,6 +19,8 @@ static struct layout layout;
 static void (*go_handlers[NSIG])(int, siginfo_t *, void *);
 
 static uint64_t *word(char *context, uint64_t offset) { return (uint64_t *)(context + offset); }
+
+static int is_guest(uint64_t address) { return address >= guest_bottom && address < guest_top; }
 
 static int is_fault(int signal, siginfo_t *info) {
     return info->si_code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGTRAP ||
@@ -29,7 +31,7 @@ static int is_fault(int signal, siginfo_t *info) {
 static char *guest_context(int fault, uint64_t sp) {
     char *context;
     __asm__ volatile("rdgsbase %0" : "=r"(context));
-    if (sp >= guest_bottom && sp < guest_top) return context;
+    if (is_guest(sp)) return context;
     if (!fault || !context) return 0;
     // A guest with a wild stack pointer. GS can outlive its context, so see first that it is still mapped.
     return !pages_touch((uint64_t)context, 1) && *word(context, layout.os_thread) == (uint64_t)pthread_self() ? context : 0;
@@ -53,8 +55,10 @@ static void shim(int signal, siginfo_t *info, void *user) {
     mcontext_t *machine = &((ucontext_t *)user)->uc_mcontext;
     uint64_t address = (uint64_t)info->si_addr;
     int fault = is_fault(signal, info), saved_errno = errno;
-    int watched = fault && signal == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT && machine->gregs[REG_ERR] & WRITE_FAULT &&
-                  address >= guest_bottom && address < guest_top && !pages_touch(address, 1);
+    greg_t error = machine->gregs[REG_ERR];
+    int watched = fault && signal == SIGSEGV && machine->gregs[REG_TRAPNO] == PAGE_FAULT && !(error & FETCH_FAULT) &&
+                  address != (uint64_t)machine->gregs[REG_RIP] && is_guest(address) &&
+                  pages_fault(address, error & WRITE_FAULT, is_guest(machine->gregs[REG_RSP]));
     char *context = watched ? 0 : guest_context(fault, machine->gregs[REG_RSP]);
     errno = saved_errno;
     if (context) leave_guest(context, signal, info, machine);

@@ -123,6 +123,9 @@ func (r *Renderer) Close() error {
 	if r.stream != nil {
 		// The resource cache may be waiting for the lock, so it is not held while the cache closes.
 		r.mu.Lock()
+		if r.cache != nil {
+			r.cache.Detach()
+		}
 		errs = append(errs, r.stream.Close(), r.fault())
 		r.mu.Unlock()
 	}

@@ -63,12 +63,16 @@ func (c *Cache) checkRoom(size uint64) error {
 	return nil
 }
 
+func outOfMemory(err error) bool {
+	return errors.Is(err, vulkan.ErrOutOfDeviceMemory) || errors.Is(err, vulkan.ErrOutOfHostMemory)
+}
+
 // retry runs a call from outside. If memory runs out, it empties the cache and runs it once more.
 func retry[T any](c *Cache, call func() (T, error)) (result T, err error) {
 	if err = c.enter(); err == nil {
 		result, err = call()
 	}
-	if err == nil || !errors.Is(err, vulkan.ErrOutOfDeviceMemory) && !errors.Is(err, vulkan.ErrOutOfHostMemory) {
+	if err == nil || !outOfMemory(err) {
 		return result, err
 	}
 	if err := c.reclaim(); err != nil {

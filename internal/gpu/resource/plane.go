@@ -245,14 +245,10 @@ func (c *Cache) claim(owner *plane, e extent) {
 	})
 	if !c.owned.has(e, owner) {
 		c.owned.set(e, owner)
+		c.hold(e)
 		owner.edges = [2][]byte{}
 		c.changes++
 	}
-}
-
-// publishSurfaces flushes what the CPU could not get back by touching it.
-func (c *Cache) publishSurfaces() error {
-	return c.flushIf(everything, func(*plane) bool { return true })
 }
 
 func (c *Cache) dropRemappedSurfaces() {

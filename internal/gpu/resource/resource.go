@@ -41,7 +41,8 @@ type Stats struct {
 	Uploaded uint64
 	// Loads and Flushes count the surfaces that were read from guest memory and written to it.
 	Loads, Flushes uint64
-	Evictions      uint64
+	// Recalls counts how often the CPU had to wait for a surface.
+	Recalls, Evictions uint64
 }
 
 // Cache is guest memory as the device sees it. One goroutine at a time may use it.
@@ -80,7 +81,7 @@ func New(config Config) (*Cache, error) {
 	return c, nil
 }
 
-// Close frees everything. The stream's work has finished.
+// Close frees everything. The stream's work has finished, and the lock is not held.
 func (c *Cache) Close() {
 	c.closeSurfaces()
 	for _, b := range c.blocks {

@@ -27,6 +27,8 @@ type surfaces struct {
 	// drawn and stored are what the draw that is being bound will write.
 	drawn  []*binding
 	stored []extent
+	// stopHolding is set while the cache holds guest memory in place of flushing to it.
+	stopHolding func()
 	// followed is the generation that the planes know of.
 	followed memory.Generation
 
@@ -271,11 +273,21 @@ func (c *Cache) openSurfaces() (err error) {
 		changes: 1, followed: c.generation, textures: map[textureKey]*binding{}, constants: map[constant]*surface{},
 		colors: map[regs.ColorTarget]*Target{}, depths: map[regs.DepthTarget]*Target{},
 	}
+	if c.Lock != nil {
+		c.Lock.Lock()
+		c.stopHolding = c.Memory.AddHolder(c.recall)
+		c.Lock.Unlock()
+	}
 	c.mover, err = texels.New(c.Device, c.Stream)
 	return err
 }
 
 func (c *Cache) closeSurfaces() {
+	if c.Lock != nil {
+		c.Lock.Lock()
+		defer c.Lock.Unlock()
+	}
+	c.Detach()
 	for _, s := range c.all {
 		s.image.Destroy()
 	}

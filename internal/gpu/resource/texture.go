@@ -36,7 +36,7 @@ func (c *Cache) Image(descriptor *[8]uint32, use *abi.Image) (*vulkan.ImageView,
 	return retry(c, func() (*vulkan.ImageView, error) {
 		t := decodeTexture(&key.descriptor, key.use)
 		b, err := c.newTexture(&t)
-		if errors.Is(err, errGarbage) {
+		if errors.Is(err, errGarbage) || err != nil && !outOfMemory(err) && !wellFormed(&key.descriptor) {
 			b, err = c.constantTexture(constant{use: key.use, size: [3]uint32{1, 1, 1}})
 		}
 		if err != nil {
@@ -95,6 +95,17 @@ var dims = [...]struct {
 	abi.Dim2DMS: {vulkan.View2D, 2, 1, false, true}, abi.Dim2DMSArray: {vulkan.View2DArray, 2, 1, true, true},
 	abi.DimCube: {vulkan.ViewCube, 2, 6, false, false}, abi.DimCubeArray: {vulkan.ViewCubeArray, 2, 6, true, false},
 	abi.Dim3D: {vulkan.View3D, 3, 1, false, false},
+}
+
+// wellFormed reports whether a T# has nothing in its reserved bits. It tells an image that Caliban or
+// the device lacks, which stops the title, from garbage that happens to point to memory.
+func wellFormed(d *[8]uint32) bool {
+	for i, reserved := range [...]uint32{1: 1 << 29, 2: 3<<12 | 7<<28, 4: 3<<14 | 7<<29, 5: 7 << 1} {
+		if d[i]&reserved != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func decodeTexture(d *[8]uint32, use imageUse) texture {
@@ -197,7 +208,7 @@ func (c *Cache) newTexture(t *texture) (*binding, error) {
 		return nil, err
 	}
 	info := t.format.Info()
-	if info.Hosts == nil && c.mapped(extentOf(t.spec.address, 1)) && t.spec.Mode.Valid() && t.spec.Levels <= t.spec.imageInfo().Levels {
+	if info.Hosts == nil && c.mapped(extentOf(t.spec.address, 1)) {
 		return nil, fmt.Errorf("the image format %v is not implemented", info)
 	}
 	p, err := c.newPlane(t.spec, t.aspect())
