@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-//go:generate go run ../cmd/mktitle -o title -id CLBN00001 -name Skimmer -cflag -ffreestanding -cflag -mavx2 -cflag -mfma -cflag -fno-math-errno src/main.c src/game.c src/sound.c src/draw.c src/canvas.c src/display.c
+//go:generate go run ../cmd/mktitle -o title -id CLBN00001 -name Skimmer -cflag -ffreestanding -cflag -mavx2 -cflag -mfma -cflag -fno-math-errno src/main.c src/game.c src/sound.c src/draw.c src/hud.c src/models.c src/textures.c src/gpu.c src/shaders/programs.rdna.cpp
 
 //go:embed title
 var files embed.FS

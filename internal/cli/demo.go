@@ -12,10 +12,11 @@ import (
 func demoCommand() *cobra.Command {
 	var o runner.Options
 	cmd := &cobra.Command{
-		Use:   "demo",
+		Use:   "demo [WIDTHxHEIGHT]",
 		Short: "Run the embedded demo title",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) (err error) {
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			o.Args = args
 			if o.Title, err = os.MkdirTemp("", "caliban-demo-"); err != nil {
 				return err
 			}

@@ -1,7 +1,7 @@
-// Everything that the game asks of a renderer.
+// Draws the game.
 #pragma once
 #include "game.h"
 
-bool draw_open(void);
-// Draws and flips a frame. It waits for the display, which sets the game's pace.
-void draw_frame(const struct game *);
+bool draw_open(int width, int height);
+// Draws the state after a step, whose events they are.
+void draw_frame(const struct game *, unsigned events);

@@ -1,6 +1,5 @@
 #include "game.h"
 
-#define DT (1.0f / STEPS_PER_SECOND)
 #define BEHIND -8.0f // where things have left the picture
 #define COURSE_LENGTH (VIEW_DISTANCE - BEHIND)
 
@@ -28,17 +27,6 @@ void game_start(struct game *g) {
     for (int i = 0; i < SPIRES; i++) place_spire(g, &g->spires[i], i * COURSE_LENGTH / SPIRES);
 }
 
-static void emit(struct game *g, vec3 at, vec3 velocity, vec3 colour, float life) {
-    g->sparks[g->next_spark++ % SPARKS] = (struct spark){at, velocity, colour, life};
-}
-
-static void burst(struct game *g, vec3 at, float radius, vec3 colour) {
-    for (int i = 0; i < 48; i++) {
-        vec3 out = {cosine(i / 48.0f), sine(i / 48.0f), 0};
-        emit(g, at + out * radius, out * between(&g->seed, 1, 6) + (vec3){0, 0, g->speed}, colour, 1);
-    }
-}
-
 static struct controls autopilot(const struct game *g) {
     vec3 miss = course(g, 7) - g->ship;
     return (struct controls){clampf(miss.x * 0.5f, -1, 1), clampf(miss.y * 0.6f, -1, 1), sine(g->time / 9) < -0.7f};
@@ -55,11 +43,6 @@ static void fly(struct game *g, struct controls c) {
     g->ship.y = clampf(g->ship.y, 0.6f, 5);
     g->roll += (-g->velocity.x / 90 - g->roll) * 10 * DT;
     g->camera += (g->ship + (vec3){0, 1.5f, -6.5f - 1.5f * g->boost} - g->camera) * 7 * DT;
-
-    for (int side = -1; side <= 1; side += 2) {
-        vec3 tip = {side * 1.15f * cosine(g->roll), side * 1.15f * sine(g->roll), -0.7f};
-        emit(g, g->ship + tip, (vec3){0, 0, g->speed * 0.8f}, (vec3){0.2f, 0.7f, 1}, 0.5f + 0.2f * g->boost);
-    }
 }
 
 static unsigned move_ring(struct game *g, struct ring *r) {
@@ -73,7 +56,7 @@ static unsigned move_ring(struct game *g, struct ring *r) {
     }
     r->taken = true;
     g->score += ++g->streak * (g->boost > 0.5f ? 20 : 10);
-    burst(g, r->at, RING_RADIUS, (vec3){1, 0.75f, 0.25f});
+    g->taken = r->at;
     return EVENT_RING;
 }
 
@@ -82,7 +65,6 @@ static unsigned move_spire(struct game *g, struct spire *s) {
     if (s->passed || s->at.z > 0) return 0;
     s->passed = true;
     if (g->autopilot || g->ship.y > s->height || absf(s->at.x - g->ship.x) > s->radius + 0.6f) return 0;
-    burst(g, g->ship, 0.3f, (vec3){1, 0.25f, 0.2f});
     g->shock = 1, g->streak = 0, g->speed *= 0.4f;
     if (--g->shields > 0) return EVENT_CRASH;
     if (g->score > g->best) g->best = g->score;
@@ -102,9 +84,5 @@ unsigned game_step(struct game *g, struct controls c) {
     fly(g, g->autopilot ? autopilot(g) : c);
     for (int i = 0; i < RINGS; i++) events |= move_ring(g, &g->rings[i]);
     for (int i = 0; i < SPIRES; i++) events |= move_spire(g, &g->spires[i]);
-    for (struct spark *s = g->sparks; s < g->sparks + SPARKS; s++) {
-        s->at += (s->velocity - (vec3){0, 0, g->speed}) * DT;
-        s->life = maxf(0, s->life - 1.4f * DT);
-    }
     return events;
 }

@@ -6,7 +6,8 @@
 #include "maths.h"
 #include <stdbool.h>
 
-enum { STEPS_PER_SECOND = 60, RINGS = 8, SPIRES = 40, SPARKS = 256, FULL_SHIELDS = 3 };
+enum { STEPS_PER_SECOND = 60, RINGS = 8, SPIRES = 40, FULL_SHIELDS = 3 };
+#define DT (1.0f / STEPS_PER_SECOND)
 #define RING_RADIUS 1.5f
 #define VIEW_DISTANCE 200.0f
 
@@ -17,7 +18,6 @@ struct controls {
 
 struct ring { vec3 at; bool passed, taken; };
 struct spire { vec3 at; float radius, height, turn; bool passed; };
-struct spark { vec3 at, velocity, colour; float life; }; // life runs from 1 down to 0
 
 // What happened in a step.
 enum event { EVENT_START = 1, EVENT_RING = 2, EVENT_MISS = 4, EVENT_CRASH = 8, EVENT_GAME_OVER = 16 };
@@ -33,8 +33,7 @@ struct game {
     int score, best, streak, shields;
     struct ring rings[RINGS];
     struct spire spires[SPIRES];
-    struct spark sparks[SPARKS];
-    unsigned next_spark;
+    vec3 taken; // where the last ring was
     uint32_t seed;
 };
 

@@ -35,14 +35,26 @@ static void give_feedback(int pad, const struct game *g) {
     scePadSetLightBar(pad, (uint8_t[]){255 * g->shock, 160 * (1 - g->shock), 255 * (1 - g->shock), 0});
 }
 
+// Reads a number that a given character ends, or returns 0.
+static int read_number(const char **text, char end) {
+    int n = 0;
+    while (**text >= '0' && **text <= '9' && n < 10000) n = 10 * n + *(*text)++ - '0';
+    return **text == end ? (*text)++, n : 0;
+}
+
 int main(int argc, char **argv) {
     static struct game game;
-    int user = 0;
+    const char *size = argc > 1 ? argv[1] : "1280x720";
+    int user = 0, width = read_number(&size, 'x'), height = read_number(&size, 0);
+    if (argc > 2 || height < 90 || height > 2160 || width < height || width > 3840 || 3 * width > 7 * height) {
+        printf("Skimmer: the one argument is a size from 160x90 to 3840x2160, between square and 21:9.\n");
+        return 2;
+    }
     sceUserServiceInitialize(0);
     sceUserServiceGetInitialUser(&user);
     scePadInit();
     int pad = scePadOpen(user, 0, 0, 0);
-    if (!draw_open()) {
+    if (!draw_open(width, height)) {
         printf("Skimmer: cannot open the display\n");
         return 1;
     }
@@ -55,6 +67,6 @@ int main(int argc, char **argv) {
         if (events & EVENT_GAME_OVER) printf("Game over: %d points.\n", game.score);
         give_feedback(pad, &game);
         sound_follow(&game, events);
-        draw_frame(&game);
+        draw_frame(&game, events);
     }
 }
