@@ -34,6 +34,10 @@ func (h Host) Stop(reason error) { h.engine.Stop(reason) }
 // Done is closed when the run ends.
 func (h Host) Done() <-chan struct{} { return h.engine.Done() }
 
+// Waiter is for a module whose own work can hang, as a GPU queue's can. If its state has this method,
+// reports on a title that hangs include the lines, such as "queue 3 waits for a label". It must not block.
+type Waiter interface{ Waiting() []string }
+
 // Need returns the service of type S: one of this package's, or one that another module Provides.
 // Ask in the constructor, so that a module that cannot be a plugin is refused at the start.
 func Need[S any](h Host) (S, error) {

@@ -23,6 +23,7 @@ const (
 	ClassUnsigned
 	ClassFloat
 	ClassString
+	ClassAddress
 )
 
 // Signature describes an export's arguments and result, for traces.
@@ -36,6 +37,8 @@ func kindOf(t reflect.Type) Kind {
 	switch k := t.Kind(); {
 	case t == reflect.TypeFor[CString]():
 		class = ClassString
+	case t == reflect.TypeFor[Addr]() || t.Implements(reflect.TypeFor[interface{ Addr() Addr }]()):
+		class = ClassAddress
 	case k == reflect.Float32 || k == reflect.Float64:
 		class = ClassFloat
 	case k >= reflect.Int && k <= reflect.Int64:

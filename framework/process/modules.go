@@ -18,6 +18,9 @@ import (
 // closeLimit bounds a module's Close, which may want a lock that a crashed handler still holds.
 const closeLimit = 10 * time.Second
 
+// ErrCloseHangs is part of a run's outcome if a module took longer than that.
+var ErrCloseHangs = fmt.Errorf("no answer in %v", closeLimit)
+
 type modules struct {
 	mu        sync.Mutex
 	instances map[*framework.Part]*instance
@@ -79,6 +82,22 @@ func (p *Process) OnClose(name string, closer io.Closer) {
 	p.modules.order = append(p.modules.order, &instance{library: name, value: closer})
 }
 
+// ModuleWaits returns what the modules' own work is waiting for, each line under its library's name.
+func (p *Process) ModuleWaits() []string {
+	p.modules.mu.Lock()
+	order := p.modules.order
+	p.modules.mu.Unlock()
+	var lines []string
+	for _, in := range order {
+		if waiter, ok := in.value.(framework.Waiter); ok {
+			for _, line := range waiter.Waiting() {
+				lines = append(lines, in.library+": "+line)
+			}
+		}
+	}
+	return lines
+}
+
 func (p *Process) closeModules() error {
 	p.modules.mu.Lock()
 	order := p.modules.order
@@ -102,7 +121,7 @@ func closeInTime(closer io.Closer) error {
 	case err := <-result:
 		return err
 	case <-time.After(closeLimit):
-		return fmt.Errorf("no answer in %v", closeLimit)
+		return ErrCloseHangs
 	}
 }
 
@@ -126,7 +145,7 @@ type ModuleStop struct {
 	Reason  error
 }
 
-func (s *ModuleStop) Error() string { return s.Reason.Error() }
+func (s *ModuleStop) Error() string { return s.Library + " stopped the title: " + s.Reason.Error() }
 func (s *ModuleStop) Unwrap() error { return s.Reason }
 
 func (h *host) Stop(reason error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -56,6 +57,7 @@ type Process struct {
 	threads threads
 
 	endOnce sync.Once
+	ending  atomic.Bool
 	outcome Outcome
 	done    chan struct{}
 }
@@ -110,6 +112,11 @@ func (p *Process) Run(spec framework.ThreadSpec, main func(*framework.Thread)) O
 func (p *Process) End(outcome Outcome) {
 	p.endOnce.Do(func() {
 		p.outcome = outcome
+		// The threads are told first: a handler that gives up at Done must not return to the title, which might save.
+		p.ending.Store(true)
+		for _, t := range p.threads.snapshot() {
+			t.nudge()
+		}
 		close(p.done)
 	})
 }
@@ -117,14 +124,7 @@ func (p *Process) End(outcome Outcome) {
 // Done is closed when the run ends.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-func (p *Process) ended() bool {
-	select {
-	case <-p.done:
-		return true
-	default:
-		return false
-	}
-}
+func (p *Process) ended() bool { return p.ending.Load() }
 
 // Wait waits for the end of the run, halts the guest's threads and closes the modules. A module
 // that fails to close, and so may have lost output, turns a normal exit into a stop.

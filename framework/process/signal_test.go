@@ -4,6 +4,7 @@ import (
 	"io"
 	"runtime"
 	"runtime/pprof"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -76,6 +77,29 @@ func TestHandledTrapGoesOn(t *testing.T) {
 		return true
 	}
 	equal(t, "result", run(m.Thread, probe.Trap), 7)
+}
+
+func TestAPendingX87ExceptionWaitsForTheGuest(t *testing.T) {
+	m := start(t)
+	const (
+		raise  = "\xd9\xee\xd9\xee\xde\xf9"         // fldz; fldz; fdivp: an invalid operation, masked
+		unmask = "\x68\x7e\x03\x00\x00\xd9\x2c\x24" // push 0x37e; fldcw [rsp]
+		call   = "\xff\xd7"                         // call rdi
+		wait   = "\x9b\x58\xc3"                     // fwait; pop rax; ret
+	)
+	called := false
+	callback := m.Callback(func(*framework.Thread) { called = true })
+	outcome := m.StartAt(m.Map(memory.Execute, []byte(raise+unmask+call+wait)), callback).Ends()
+	equal(t, "the handler ran, and the guest then trapped", called && strings.Contains(outcome.Cause.Error(), "arithmetic error"), true)
+}
+
+func TestAnOverrunOfTheStackSparesThreadRecords(t *testing.T) {
+	m := start(t)
+	const fillUpwards = "\x48\x89\xe7\x6a\xff\x59\xb0\xff\xf3\xaa" // mov rdi, rsp; push -1; pop rcx; mov al, 255; rep stosb
+	next := m.NewThread("next") // its record follows the main thread's stack
+	outcome := m.StartAt(m.Map(memory.Execute, []byte(fillUpwards))).Ends()
+	equal(t, "a crash report", strings.Contains(outcome.Cause.Error(), "cannot write"), true)
+	equal(t, "the next thread's TCB", moduletest.Get(m, framework.Ptr[framework.Addr](next.Guest.TCB())), next.Guest.TCB())
 }
 
 func TestEndHaltsEveryThread(t *testing.T) {

@@ -14,6 +14,9 @@ const (
 	maxSpareSize = 4 << 20
 )
 
+// A record holds its thread's way back to Go. The guard below it stops a write that runs off the end of whatever lies there, often a stack.
+const recordGuard = memory.PageSize
+
 // threadMemory is a thread's stack with its guard, unless the title gave one, and its thread-locals and record.
 type threadMemory struct{ stack, record memory.Region }
 
@@ -22,7 +25,7 @@ func (t *thread) mapMemory(spec framework.ThreadSpec) (tcb memory.Addr, err erro
 		return 0, memory.ErrNoRoom
 	}
 	bottom, size, tls := spec.Stack, spec.StackSize, memory.RoundUp(t.process.TLS.Size, memory.PageSize)
-	m := threadMemory{record: memory.Region{Size: tls + recordSize, Kind: memory.System, Prot: memory.Read | memory.Write, Name: "thread record"}}
+	m := threadMemory{record: memory.Region{Size: recordGuard + tls + recordSize, Kind: memory.System, Prot: memory.Read | memory.Write, Name: "thread record"}}
 	if bottom == 0 {
 		size = memory.RoundUp(size, memory.PageSize)
 		m.stack = memory.Region{Size: guardSize + leafRoom + size, Kind: memory.Stack, Prot: memory.Read | memory.Write, Name: spec.Name}
@@ -34,21 +37,24 @@ func (t *thread) mapMemory(spec framework.ThreadSpec) (tcb memory.Addr, err erro
 		bottom, t.slack = t.memory.stack.Start+guardSize+leafRoom, leafRoom
 	}
 	t.StackBottom, t.StackTop = uint64(bottom)-t.slack, uint64(bottom)+size
-	return t.memory.record.Start.Add(tls), nil
+	return t.memory.record.Start.Add(recordGuard + tls), nil
 }
 
 // acquire finds addresses for m. The record is zeroed, but the stack may hold what an earlier thread left.
 func (ts *threads) acquire(m threadMemory) (_ threadMemory, err error) {
 	space := ts.process.space
 	if spare, used, found := ts.takeSpare(m); found {
-		record, writable := space.Writable(spare.record.Start, spare.record.Size)
+		record, writable := space.Writable(spare.record.Start+recordGuard, spare.record.Size-recordGuard)
 		if writable && (m.stack.Size == 0 || space.SetName(spare.stack.Start, m.stack.Size, m.stack.Name) == nil) {
 			clear(record[:used])
 			return spare, nil
 		}
 		spare.unmap(space)
 	}
-	if m.record.Start, err = space.Map(m.record, memory.Placement{}); err == nil && m.stack.Size > 0 {
+	if m.record.Start, err = space.Map(m.record, memory.Placement{}); err == nil {
+		err = space.Protect(m.record.Start, recordGuard, 0)
+	}
+	if err == nil && m.stack.Size > 0 {
 		if m.stack.Start, err = space.Map(m.stack, memory.Placement{}); err == nil {
 			err = space.Protect(m.stack.Start, guardSize, 0)
 		}
@@ -66,7 +72,7 @@ func (ts *threads) takeSpare(like threadMemory) (m threadMemory, used uint64, fo
 	for i, m := range slices.Backward(ts.spare) {
 		if m.stack.Size == like.stack.Size && m.record.Size == like.record.Size {
 			ts.spare = slices.Delete(ts.spare, i, i+1)
-			return m, m.record.Size - recordSize + ts.reserved, true
+			return m, m.record.Size - recordGuard - recordSize + ts.reserved, true
 		}
 	}
 	return m, 0, false

@@ -1,12 +1,16 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
 )
+
+// ErrBug is the reason for a stop at a handler that panicked.
+var ErrBug = errors.New("a bug in Caliban")
 
 // Stop is why a guest thread ended the run.
 type Stop struct {

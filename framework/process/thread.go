@@ -113,7 +113,7 @@ func (t *thread) recoverPanic() {
 	if fault, ok := r.(interface{ Addr() uintptr }); ok && fault.Addr() < uintptr(memory.Limit) {
 		t.end(t.stopInCall(fmt.Errorf("bad access: cannot use %#x", fault.Addr()), true))
 	} else if r != nil {
-		t.end(t.stopInCall(fmt.Errorf("a bug in Caliban: %v\n%s", r, debug.Stack()), true))
+		t.end(t.stopInCall(fmt.Errorf("%w: %v\n%s", ErrBug, r, debug.Stack()), true))
 	}
 }
 

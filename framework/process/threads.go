@@ -104,8 +104,10 @@ func (ts *threads) Start(t *framework.Thread, body func(*framework.Thread)) { go
 // remove forgets a thread that has ended. The run ends with its last thread.
 func (ts *threads) remove(t *thread) {
 	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if delete(ts.live, t.public); len(ts.live) == 0 {
+	delete(ts.live, t.public)
+	last := len(ts.live) == 0
+	ts.mu.Unlock()
+	if last {
 		ts.process.End(Outcome{})
 	}
 }
@@ -155,40 +157,4 @@ func (ts *threads) halt() {
 			return
 		}
 	}
-}
-
-// ThreadState is what a thread is doing.
-type ThreadState struct {
-	ID   framework.ThreadID
-	Name string
-	// Waiting is what the thread is parked for, or "" if it is running. Forever is set if that wait has no deadline.
-	Waiting string
-	Forever bool
-	// Call and Caller are the import that it is parked in, and from where.
-	Call   framework.Symbol
-	Caller string
-}
-
-func (s ThreadState) String() string {
-	if s.Waiting == "" {
-		return fmt.Sprintf("thread %d %q is running", s.ID, s.Name)
-	}
-	return fmt.Sprintf("thread %d %q waits for %s in %v, called from %s", s.ID, s.Name, s.Waiting, s.Call, s.Caller)
-}
-
-// ThreadStates describes the live threads. Ask before End, which makes them leave their waits.
-func (p *Process) ThreadStates() []ThreadState {
-	var states []ThreadState
-	for _, t := range p.threads.snapshot() {
-		s := ThreadState{ID: t.public.ID(), Name: t.public.Name()}
-		t.mu.Lock()
-		if s.Waiting, s.Forever = t.public.Waiting(); s.Waiting != "" && !t.ended {
-			caller, _ := memory.Load[memory.Addr](&p.space.View, memory.Addr(t.SP))
-			s.Call, _ = p.slots.symbol(t.Slot)
-			s.Caller = p.Describe(caller)
-		}
-		t.mu.Unlock()
-		states = append(states, s)
-	}
-	return states
 }

@@ -90,6 +90,7 @@ func (blankWindow) Paint(func(image.Point) *image.RGBA) {}
 func (blankWindow) Key(host.KeyEvent)                   {}
 func (blankWindow) Mouse(host.MouseEvent)               {}
 func (blankWindow) Text(string)                         {}
+func (blankWindow) Mouse(host.MouseEvent)               {}
 func (blankWindow) CloseRequested()                     {}
 func (blankWindow) Failed(error)                        {}
 

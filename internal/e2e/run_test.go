@@ -104,7 +104,7 @@ int main(void) {
 
 func TestTimeoutSaysWhatThreadsWaitFor(t *testing.T) {
 	r := Run(t, "run", program(t, hangs), "--timeout", "3s").WantStatus(124).WantStdout("unfinished line")
-	r.WantStderr("timed out after 3s", `"main" waits for`, "sem_wait", `"spinner\x1b[31m" is running`)
+	r.WantStderr("timed out after 3s", `"main" waits for`, "sem_wait", `"spinner\x1b[31m" is running at eboot`)
 }
 
 // interruptAt presses Ctrl-C once a line of standard error holds some text, and reports whether that ended the run.

@@ -21,18 +21,22 @@ const (
 
 // cutShort is the cause of a run that was ended from outside.
 type cutShort struct {
-	kind    Ending
-	reason  string
-	threads []process.ThreadState
+	kind   Ending
+	reason string
+	waits  []string
 }
 
 func (c *cutShort) Error() string {
-	var out strings.Builder
-	out.WriteString(c.reason)
-	for _, thread := range c.threads {
-		fmt.Fprintf(&out, "\n  %v", thread)
+	return strings.Join(append([]string{c.reason}, c.waits...), "\n  ")
+}
+
+// waits says what each thread is doing, and what the modules' own work waits for.
+func (r *run) waits(threads []process.ThreadState) []string {
+	var lines []string
+	for _, thread := range threads {
+		lines = append(lines, thread.String())
 	}
-	return out.String()
+	return append(lines, r.process.ModuleWaits()...)
 }
 
 // watch ends the run at the timeout or on a signal, and says when the title looks stuck.
@@ -51,7 +55,7 @@ func (r *run) watch() {
 			case <-looks:
 				r.look(&stuck)
 			case <-timeout:
-				cause := &cutShort{EndTimeout, fmt.Sprintf("timed out after %v", r.Timeout), r.process.ThreadStates()}
+				cause := &cutShort{EndTimeout, fmt.Sprintf("timed out after %v", r.Timeout), r.waits(r.process.LocateThreads())}
 				r.process.End(process.Outcome{Status: process.StatusTimeout, Cause: cause})
 			case s := <-signals:
 				cause := &cutShort{kind: EndInterrupted, reason: fmt.Sprintf("ended by a signal (%v)", s)}
@@ -73,13 +77,13 @@ type stuckWatch struct {
 func (r *run) look(w *stuckWatch) {
 	threads, flips := r.process.ThreadStates(), r.frontend.Flips()
 	live := slices.ContainsFunc(threads, func(t process.ThreadState) bool { return !t.Forever })
-	if live || flips != w.flips || !slices.Equal(threads, w.threads) {
+	if live || r.frontend.Display().Paused() || flips != w.flips || !slices.Equal(threads, w.threads) {
 		*w = stuckWatch{threads: threads, flips: flips}
 		return
 	}
 	if w.looks++; w.looks == stuckLooks {
-		for _, thread := range threads {
-			r.plan.logs.own.Warn().Msgf("every thread has been blocked for %d s: %v", stuckLooks, thread)
+		for _, line := range r.waits(threads) {
+			r.plan.logs.own.Warn().Msgf("every thread has been blocked for %d s: %s", stuckLooks, line)
 		}
 	}
 }

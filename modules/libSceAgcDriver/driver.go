@@ -163,7 +163,18 @@ func (d *driver) Prepare(s gpu.Shader) {
 	}
 }
 
-// Close also says what the GPU was waiting for, which is often why a title hung.
+// Waiting implements framework.Waiter.
+func (d *driver) Waiting() []string {
+	select {
+	case <-d.opened:
+		if d.processor != nil {
+			return d.processor.Waiting()
+		}
+	default:
+	}
+	return nil
+}
+
 func (d *driver) Close() error {
 	d.start.Do(func() { close(d.opened) })
 	if <-d.opened; d.processor == nil {
@@ -172,9 +183,6 @@ func (d *driver) Close() error {
 	d.display.Release()
 	d.flips.queue.SetScanout(nil)
 	d.processor.Close()
-	for _, line := range d.processor.Waiting() {
-		d.host.Log().Debug().Msg(line)
-	}
 	if d.skipped > 0 {
 		d.host.Log().Warn().Int("count", d.skipped).Msg("draws and dispatches were skipped")
 	}

@@ -10,7 +10,7 @@
 
 #include "native.h"
 
-enum { WRITE_FAULT = 2, FETCH_FAULT = 16, PAGE_FAULT = 14, SAVED_REGISTERS = REG_EFL + 1, XSAVE_SIZE_OFFSET = 480, PLAIN_FLAGS = 0x202 };
+enum { WRITE_FAULT = 2, FETCH_FAULT = 16, PAGE_FAULT = 14, X87_FAULT = 16, SAVED_REGISTERS = REG_EFL + 1, XSAVE_SIZE_OFFSET = 480, PLAIN_FLAGS = 0x202 };
 
 struct trap { int32_t signal, code; uint64_t address, error; };
 struct kernel_action { void (*handler)(int, siginfo_t *, void *); uint64_t flags, restorer, mask; };
@@ -51,6 +51,14 @@ static void leave_guest(char *context, int signal, siginfo_t *info, mcontext_t *
     registers[REG_EFL] = PLAIN_FLAGS;
 }
 
+// An x87 exception is raised by the next x87 instruction, which may be the gate's change of control word. Masking it lets
+// that go on. Its flag stays, so it is pending again once the guest has its own control word back.
+static void defer_x87_exception(mcontext_t *machine) {
+    enum { ALL_MASKS = 0x3f, PENDING = 0x8080 };
+    machine->fpregs->cwd |= ALL_MASKS;
+    machine->fpregs->swd &= ~PENDING;
+}
+
 static void shim(int signal, siginfo_t *info, void *user) {
     mcontext_t *machine = &((ucontext_t *)user)->uc_mcontext;
     uint64_t address = (uint64_t)info->si_addr;
@@ -62,6 +70,7 @@ static void shim(int signal, siginfo_t *info, void *user) {
     char *context = watched ? 0 : guest_context(fault, machine->gregs[REG_RSP]);
     errno = saved_errno;
     if (context) leave_guest(context, signal, info, machine);
+    else if (fault && signal == SIGFPE && machine->gregs[REG_TRAPNO] == X87_FAULT) return defer_x87_exception(machine);
     if (!watched && !(context && fault)) go_handlers[signal](signal, info, user);
 }
 

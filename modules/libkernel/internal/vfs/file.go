@@ -242,6 +242,9 @@ func (f *File) Sync() framework.Errno {
 
 // Chmod is FS.Chmod for an open file.
 func (f *File) Chmod(mode framework.FileMode) framework.Errno {
+	if f.fs == nil { // a standard stream
+		return framework.EINVAL
+	}
 	if f.host != nil && f.Writable() {
 		return f.fs.errno(f.host.Chmod(hostMode(mode, ownerFile)))
 	}
