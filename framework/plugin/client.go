@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ import (
 const (
 	handshakeLimit = 10 * time.Second
 	controlLimit   = 30 * time.Second
+	exitLimit      = 3 * time.Second
 )
 
 // Spec says which plugin to start, and for what.
@@ -42,12 +44,13 @@ type Client struct {
 	// Exports are those of the libraries in the Spec.
 	Exports []Export
 
-	path     string
-	command  *exec.Cmd
-	plugin   *goplugin.Client
-	conn     *grpc.ClientConn
-	lifeline *os.File
-	closed   chan struct{}
+	path      string
+	command   *exec.Cmd
+	plugin    *goplugin.Client
+	conn      *grpc.ClientConn
+	lifeline  *os.File
+	socketDir string
+	closed    chan struct{}
 
 	startOnce sync.Once
 	session   *session
@@ -78,7 +81,17 @@ func (c *Client) open(spec Spec) error {
 		return err
 	}
 	defer theirs.Close()
-	c.command = exec.Command(spec.Path)
+	// exec would look a bare name up in PATH, and so run another file than the one that was checked.
+	path, err := filepath.Abs(spec.Path)
+	if err != nil {
+		return err
+	}
+	// go-plugin authenticates nobody by default, and leaves its socket behind if the plugin is killed.
+	if c.socketDir, err = os.MkdirTemp("", "caliban-"); err != nil {
+		return err
+	}
+	c.command = exec.Command(path)
+	c.command.Env = []string{goplugin.EnvUnixSocketDir + "=" + c.socketDir} // go-plugin adds ours
 	c.command.ExtraFiles = []*os.File{theirs}
 	output := func() io.Writer { return &outputLog{log: spec.Log.With().Str("plugin", spec.Path).Logger()} }
 	c.plugin = goplugin.NewClient(&goplugin.ClientConfig{
@@ -146,8 +159,12 @@ func (c *Client) Bind(p *process.Process, i int) (framework.Addr, error) {
 // Close ends the plugin, by force if it does not go by itself. Call it after the process's Wait.
 func (c *Client) Close() {
 	if c.plugin != nil {
+		// Kill waits without limit for the plugin to answer, and for all its children to close their output.
+		force := time.AfterFunc(exitLimit, func() { killGroup(c.command) })
 		c.plugin.Kill()
+		force.Stop()
 	}
+	_ = os.RemoveAll(c.socketDir) // "" is nothing to remove
 	if c.lifeline != nil {
 		_ = c.lifeline.Close()
 	}

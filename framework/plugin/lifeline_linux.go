@@ -21,7 +21,8 @@ func newLifeline() (ours, theirs *os.File, err error) {
 // startTethered calls start, which starts the command, so that the kernel kills it when Caliban
 // dies. The kernel goes by the parent thread, so that thread is kept until release.
 func startTethered(command *exec.Cmd, start func() error, release <-chan struct{}) error {
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	// In a group of its own, the plugin outlives a signal to Caliban's for long enough to close its modules.
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -30,6 +31,13 @@ func startTethered(command *exec.Cmd, start func() error, release <-chan struct{
 		<-release
 	}()
 	return <-result
+}
+
+// killGroup ends a command that startTethered started, and its children.
+func killGroup(command *exec.Cmd) {
+	if command.Process != nil {
+		_ = unix.Kill(-command.Process.Pid, unix.SIGKILL) // they may have gone by now
+	}
 }
 
 func sendFile(lifeline, file *os.File) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
@@ -255,6 +256,24 @@ func TestBadExecutables(t *testing.T) {
 		wantError(t, err, "plugin "+spec.Path, want)
 		equal(t, "lines", strings.Count(fmt.Sprint(err), "\n"), 0)
 	}
+}
+
+func TestCloseEndsAPluginThatDoesNotAnswer(t *testing.T) {
+	t.Parallel() // it only waits
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := Open(Spec{Path: self})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sockets, _ := os.ReadDir(client.socketDir)
+	equal(t, "sockets in its private folder", len(sockets), 1)
+	equal(t, "stopping it", client.command.Process.Signal(syscall.SIGSTOP), nil)
+	client.Close()
+	_, err = os.Stat(client.socketDir)
+	equal(t, "it and its folder have gone", client.plugin.Exited() && os.IsNotExist(err), true)
 }
 
 // Plugins that are already built read a thread's record at these offsets.
