@@ -114,6 +114,21 @@ func (s *System) OpenControllers() (*Controllers, error) {
 	return c, nil
 }
 
+// Joysticks returns the names of the attached devices that SDL knows as controllers, and of those that it has no mapping for.
+func (s *System) Joysticks() (mapped, unmapped []string) {
+	_ = s.do(func() error { // a closed system has none
+		for index := range sdl.NumJoysticks() {
+			if sdl.IsGameController(index) {
+				mapped = append(mapped, sdl.GameControllerNameForIndex(index))
+			} else {
+				unmapped = append(unmapped, sdl.JoystickNameForIndex(index))
+			}
+		}
+		return nil
+	})
+	return mapped, unmapped
+}
+
 // State returns the latest reading of a slot.
 func (c *Controllers) State(slot int) ControllerState {
 	c.mu.Lock()

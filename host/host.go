@@ -6,6 +6,7 @@ package host
 import (
 	"errors"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/veandco/go-sdl2/sdl"
@@ -29,10 +30,40 @@ type System struct {
 	closing     bool
 }
 
-// Start starts SDL's thread. It opens no device.
+// This keeps the main goroutine on the process's first thread, for OnMainThread.
+func init() { runtime.LockOSThread() }
+
+// mainThread takes systems to run while OnMainThread waits.
+var mainThread atomic.Pointer[chan *System]
+
+// OnMainThread runs a program beside the main goroutine, which must be the caller. That leaves the
+// process's first thread to SDL, which promises windows and rendering on no other.
+func OnMainThread(program func()) {
+	systems, finished := make(chan *System), make(chan struct{})
+	mainThread.Store(&systems)
+	defer mainThread.Store(nil)
+	go func() {
+		program()
+		close(finished)
+	}()
+	for {
+		select {
+		case s := <-systems:
+			s.run(finished)
+		case <-finished:
+			return
+		}
+	}
+}
+
+// Start starts SDL's thread, which is the main one within OnMainThread. It opens no device.
 func Start() *System {
 	s := &System{calls: make(chan func()), redraw: make(chan struct{}, 1), done: make(chan struct{})}
-	go s.run()
+	if systems := mainThread.Load(); systems != nil {
+		*systems <- s
+	} else {
+		go s.run(nil)
+	}
 	return s
 }
 
@@ -42,7 +73,7 @@ func (s *System) Close() {
 	<-s.done
 }
 
-func (s *System) run() {
+func (s *System) run(quit <-chan struct{}) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer close(s.done)
@@ -61,6 +92,8 @@ func (s *System) run() {
 			call()
 		case <-s.redraw:
 			s.window.draw()
+		case <-quit:
+			s.closing = true
 		case <-tick:
 			s.poll()
 		}

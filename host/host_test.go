@@ -10,7 +10,7 @@ import (
 
 	"github.com/veandco/go-sdl2/sdl"
 
-	"github.com/caliban-hle/caliban/host/internal/virtualpad"
+	"github.com/caliban-hle/caliban/host/virtualpad"
 )
 
 func start(t *testing.T) *System {

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -27,10 +26,8 @@ func (s *System) OpenSpeaker(rate int) (*Speaker, error) {
 		if err := sdl.InitSubSystem(sdl.INIT_AUDIO); err != nil {
 			return err
 		}
-		// ALSA prints a page of errors when asked to open a device that is not there.
-		if sdl.GetNumAudioDevices(false) == 0 {
-			return errors.New("none found")
-		}
+		// The default device may open even if SDL lists none.
+		quietALSA()
 		spec := sdl.AudioSpec{Freq: int32(rate), Format: sdl.AUDIO_S16SYS, Channels: 2, Samples: speakerPeriod}
 		if speaker.device, err = sdl.OpenAudioDevice("", false, &spec, nil, 0); err != nil {
 			return err
@@ -51,3 +48,6 @@ func (s *Speaker) Play(frames [][2]int16) error {
 
 // Queued returns how many frames the device has yet to take.
 func (s *Speaker) Queued() int { return int(sdl.GetQueuedAudioSize(s.device)) / bytesPerFrame }
+
+// Lost reports whether the device has been unplugged or has failed. SDL need not drain its queue any more.
+func (s *Speaker) Lost() bool { return sdl.GetAudioDeviceStatus(s.device) == sdl.AUDIO_STOPPED }

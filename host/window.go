@@ -69,6 +69,7 @@ func (s *System) OpenWindow(title string, handler Handler) (*Window, error) {
 			return fmt.Errorf("create the renderer: %w", err)
 		}
 		w.window.Show()
+		sdl.StartTextInput()
 		s.window = w
 		return nil
 	})
@@ -132,6 +133,9 @@ func (w *Window) handle(event sdl.Event) {
 	case *sdl.QuitEvent:
 		w.handler.CloseRequested()
 	case *sdl.WindowEvent:
+		w.Redraw()
+	case *sdl.RenderEvent: // the device was reset, and took the texture with it
+		w.textureSize = image.Point{}
 		w.Redraw()
 	case *sdl.TextInputEvent:
 		w.handler.Text(event.GetText())
@@ -235,7 +239,9 @@ func (w *Window) UseVulkan() (extensions []string, err error) {
 			w.window, w.vulkan, w.isFull = window, true, false
 			w.Redraw()
 		}
-		extensions = w.window.VulkanGetInstanceExtensions()
+		if extensions = w.window.VulkanGetInstanceExtensions(); extensions == nil {
+			return errors.Join(errors.New("SDL names no Vulkan extensions for it"), sdl.GetError())
+		}
 		return nil
 	})
 	return extensions, err

@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/caliban-hle/caliban/framework"
@@ -67,4 +68,32 @@ func plain(v reflect.Value) any {
 		return v.Interface()
 	}
 	return entries
+}
+
+// Suggestions returns arguments for --set: "KEY=" for each key, or one "KEY=VALUE" for each value if it has few.
+func Suggestions(libraries []*framework.Library) []string {
+	all := suggestions(nil, profileType)
+	for _, library := range libraries {
+		key := Key{"modules", library.Name}
+		all = slices.Concat(all, suggestions(key, modulesType.Elem()), suggestions(key.with("options"), optionsStruct(library)))
+	}
+	return all
+}
+
+func suggestions(key Key, table reflect.Type) (all []string) {
+	for _, f := range fieldsOf(table) {
+		values := f.enum
+		switch kind := f.typ.Kind(); {
+		case kind == reflect.Struct && !isText(f.typ):
+			all = append(all, suggestions(key.with(f.name), f.typ)...)
+		case kind == reflect.Bool:
+			values = []string{"true", "false"}
+		case kind != reflect.Map && len(values) == 0:
+			values = []string{""}
+		}
+		for _, value := range values {
+			all = append(all, key.with(f.name).String()+"="+value)
+		}
+	}
+	return all
 }

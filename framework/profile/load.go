@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,6 +65,11 @@ func Load(sources Sources) (*Profile, error) {
 	l := &loader{Sources: sources, names: newNames(sources.Libraries, sources.Title)}
 	if err := l.read(); err != nil {
 		return nil, err
+	}
+	for _, layer := range l.layers {
+		if deeperThan(maxDepth, layer.values) {
+			return nil, &Error{Origin: layer.origin.Name, Problem: fmt.Sprintf("it is nested deeper than the limit of %d levels", maxDepth)}
+		}
 	}
 	l.findPlugins()
 
@@ -199,15 +203,15 @@ func (l *loader) readUser(name string) error {
 }
 
 func (l *loader) readFile(name string) error {
-	data, err := os.ReadFile(name)
+	data, err := ReadText(name, maxFileSize)
 	if err != nil {
-		return &Error{Origin: name, Problem: errors.Unwrap(err).Error()}
+		return &Error{Origin: name, Problem: err.Error()}
 	}
 	return l.parse(Origin{name, filepath.Dir(name)}, data)
 }
 
 func (l *loader) parse(origin Origin, data []byte) error {
-	values, err := tomlparser.Parser().Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")))
+	values, err := tomlparser.Parser().Unmarshal(data)
 	if err == nil {
 		l.layers = append(l.layers, layer{origin, values})
 		return nil

@@ -23,10 +23,11 @@ var checks = []struct {
 }{
 	{"CPU", checkCPU, true, "Caliban needs an x86-64 processor with AVX2 and FSGSBASE, and Linux 5.9 or later. In a virtual machine, pass the host's CPU through."},
 	{"profile", checkProfile, true, "Correct that file or variable; `caliban config show` then lists every value."},
+	{"folders", checkFolders, false, "Titles need the first folder to save, and start more slowly without the second. Free some space, or set XDG_DATA_HOME or XDG_CACHE_HOME."},
 	{"Vulkan", checkVulkan, false, "Only titles that use the GPU need it. Install your GPU's driver; on Debian or Ubuntu, `apt install mesa-vulkan-drivers` covers AMD, Intel and a software device."},
 	{"display", checkDisplay, false, "Titles will run headless; --screenshot shows what they draw. For a window, run in a desktop session, with DISPLAY or WAYLAND_DISPLAY set."},
 	{"sound", checkSound, false, "Titles will run silently; --audio-out saves what they play. Start PipeWire or PulseAudio, or choose a driver with SDL_AUDIODRIVER."},
-	{"controllers", checkControllers, false, "The keyboard works as a pad. If a controller is plugged in, check that you may read its /dev/input/event* file."},
+	{"controllers", checkControllers, false, "The keyboard works as a pad. If a controller is plugged in, check that you may read its /dev/input/event* file (the group `input` may). One with no mapping needs a line in SDL_GAMECONTROLLERCONFIG."},
 }
 
 func doctorCommand() *cobra.Command {
@@ -69,6 +70,11 @@ func checkProfile(*host.System) (string, error) {
 	return "no mistakes in config.toml or CALIBAN_*", err
 }
 
+func checkFolders(*host.System) (string, error) {
+	saves, caches, err := runner.CheckFolders()
+	return fmt.Sprintf("saves in %s, caches in %s", saves, caches), err
+}
+
 func checkVulkan(*host.System) (string, error) {
 	p, err := runner.LoadProfile(nil, runner.Layers{Sets: []string{"log.level=off"}})
 	var options vulkan.Options
@@ -106,18 +112,15 @@ func checkSound(system *host.System) (string, error) {
 }
 
 func checkControllers(system *host.System) (string, error) {
-	controllers, err := system.OpenControllers()
-	if err != nil {
+	if _, err := system.OpenControllers(); err != nil {
 		return "", err
 	}
-	connected := 0
-	for slot := range host.MaxControllers {
-		if controllers.State(slot).Connected {
-			connected++
-		}
+	mapped, unmapped := system.Joysticks()
+	switch {
+	case len(mapped) > 0:
+		return strings.Join(mapped, ", "), nil
+	case len(unmapped) > 0:
+		return "", fmt.Errorf("SDL has no mapping for %s", strings.Join(unmapped, ", "))
 	}
-	if connected == 0 {
-		return "", errors.New("none is connected")
-	}
-	return fmt.Sprint(connected, " connected"), nil
+	return "", errors.New("none is connected")
 }

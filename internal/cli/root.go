@@ -12,6 +12,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework/process"
 	"github.com/caliban-hle/caliban/framework/profile"
+	"github.com/caliban-hle/caliban/host"
 	"github.com/caliban-hle/caliban/internal/runner"
 )
 
@@ -33,14 +34,16 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(moduleCommand(), bisectCommand(), compatCommand(), doctorCommand())
 	root.AddCommand(shaderCommand(), replayCommand())
 	root.AddCommand(versionCommand())
+	addCompletions(root)
 	return root
 }
 
-// Main runs the command line and returns the exit status.
+// Main runs the command line and returns the exit status. Call it from the main goroutine.
 func Main(args []string) int {
 	root := rootCommand()
 	root.SetArgs(args)
-	err := root.Execute()
+	var err error
+	host.OnMainThread(func() { err = root.Execute() })
 	var status exitStatus
 	switch {
 	case err == nil:

@@ -148,7 +148,9 @@ func TestCompat(t *testing.T) {
 func TestDoctor(t *testing.T) {
 	u := NewUser(t)
 	u.Env = []string{"SDL_AUDIODRIVER=dummy", "SDL_VIDEODRIVER=dummy", "VK_ICD_FILENAMES=/absent", "VK_DRIVER_FILES=/absent"}
-	u.Run("doctor").WantStatus(0).WantStdout("mesa-vulkan-drivers", "the default device opens", "a window opens")
+	u.Run("doctor").WantStatus(0).WantStdout("mesa-vulkan-drivers", "the default device opens", "a window opens", "saves in "+u.Home)
+	u.Env = append(u.Env, "SDL_AUDIODRIVER=absent", "SDL_VIDEODRIVER=absent", "XDG_DATA_HOME="+u.Write("a file", ""))
+	u.Run("doctor").WantStatus(0).WantStdout("Start PipeWire", "Titles will run headless", "not a directory", "set XDG_DATA_HOME")
 	u.Write("config/caliban/config.toml", "mising = 'stub'")
 	u.Run("doctor").WantStatus(125).WantStdout("FAILED", "mising")
 }
@@ -157,4 +159,8 @@ func TestVersionAndCompletion(t *testing.T) {
 	Run(t, "version").WantStatus(0).WantStdout("caliban ", "linux/amd64")
 	Run(t, "completion", "bash").WantStatus(0).WantStdout("__start_caliban")
 	Run(t, "__complete", "modules", "libSceP").WantStatus(0).WantStdout("libScePad\n")
+	Run(t, "__complete", "run", "--set", "modules.libScePad.").WantStdout("modules.libScePad.mode=stub\n", "modules.libScePad.options.keyboard=false\n")
+	Run(t, "__complete", "demo", "--log-level", "w").WantStdout("warn\n:")
+	Run(t, "__complete", "demo", "--trace", "scePadReadS").WantStdout("scePadReadState\n")
+	Run(t, "__complete", "inspect", "--profile", "").WantStdout("toml\n")
 }

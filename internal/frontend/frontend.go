@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/framework/process"
 	"github.com/caliban-hle/caliban/host"
 )
 
@@ -89,6 +90,15 @@ func checkWritable(path string) error {
 	return os.Remove(path)
 }
 
+// Serve offers all the services to a process's modules.
+func (f *Frontend) Serve(p *process.Process) {
+	process.Provide(p, f.Input())
+	process.Provide(p, f.Mouse())
+	process.Provide(p, f.Display())
+	process.Provide(p, f.Sound())
+	process.Provide(p, f.Prompter())
+}
+
 // Input returns the service for controllers and the keyboard.
 func (f *Frontend) Input() framework.Input { return &f.input }
 
@@ -137,8 +147,10 @@ func (f *Frontend) goHeadless() *host.System {
 	return f.system
 }
 
-func (f *Frontend) openSpeaker() sink {
-	if system := f.devices(); system != nil {
+func (f *Frontend) openSpeaker(lost sink) sink {
+	if lost != nil {
+		f.options.Log.Warn().Msg("the sound device has gone; going on without sound")
+	} else if system := f.devices(); system != nil {
 		speaker, err := system.OpenSpeaker(framework.SampleRate)
 		if err == nil {
 			return &deviceSink{speaker: speaker}

@@ -19,7 +19,7 @@ const (
 // mixer implements framework.Sound. It starts with the first frames that anyone writes.
 type mixer struct {
 	recording *wavFile // may be nil
-	openSink  func() sink
+	openSink  func(lost sink) sink
 	paused    *atomic.Bool
 	written   chan struct{}
 	quit      chan struct{}
@@ -41,7 +41,7 @@ type stream struct {
 	closed  bool
 }
 
-func newMixer(recording *wavFile, openSink func() sink, paused *atomic.Bool) *mixer {
+func newMixer(recording *wavFile, openSink func(lost sink) sink, paused *atomic.Bool) *mixer {
 	return &mixer{
 		recording: recording, openSink: openSink, paused: paused,
 		written: make(chan struct{}, 1), quit: make(chan struct{}), block: make([][2]int16, blockFrames),
@@ -101,13 +101,17 @@ func (s *stream) Close() {
 }
 
 func (m *mixer) run() {
-	out := m.openSink()
+	out := m.openSink(nil)
 	out.resume()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		var written <-chan struct{}
 		switch wanted, overdue := out.schedule(); {
+		case out.lost():
+			out = m.openSink(out)
+			out.resume()
+			continue
 		case m.paused.Load():
 			out.resume()
 			timer.Reset(pausePoll)

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"sync"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/profile"
@@ -37,7 +34,7 @@ type control struct {
 var axisNames = [framework.AxisCount]string{"left_x", "left_y", "right_x", "right_y", "left_trigger", "right_trigger"}
 
 // controls returns every name that a script may use.
-func controls() map[string]control {
+var controls = sync.OnceValue(func() map[string]control {
 	all := make(map[string]control)
 	for name, key := range framework.KeyNames() {
 		all["key."+name] = control{press: func(s *scripted, down bool) { s.keyboard.Set(key, down) }}
@@ -47,7 +44,7 @@ func controls() map[string]control {
 		addPad(all, fmt.Sprintf("p%d.", player+1), player)
 	}
 	return all
-}
+})
 
 func addPad(all map[string]control, prefix string, player int) {
 	// A player's controller is plugged in by the first change that names it.
@@ -68,22 +65,30 @@ func addPad(all map[string]control, prefix string, player int) {
 	}
 }
 
+// maxScriptSize is hours of a stick that moves in every frame.
+const maxScriptSize = 16 << 20
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // loadScript returns a script's changes in the order in which they happen.
 func loadScript(path string) ([]change, error) {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
+	text, err := profile.ReadText(path, maxScriptSize)
 	if err != nil {
-		return nil, fmt.Errorf("input script: %w", err)
+		return nil, fmt.Errorf("input script %s: %w", path, err)
 	}
+	return parseScript(path, string(text))
+}
+
+func parseScript(path, text string) ([]change, error) {
 	known := controls()
 	var changes []change
-	for i, line := range strings.Split(string(text), "\n") {
+	number := 0
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		number++
 		line, _, _ = strings.Cut(line, "#")
 		parsed, err := parseLine(strings.Fields(line), known)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
+			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
 		}
 		changes = append(changes, parsed...)
 	}

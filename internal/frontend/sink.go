@@ -14,6 +14,8 @@ type sink interface {
 	schedule() (wanted, overdue time.Duration)
 	// resume is called after a pause.
 	resume()
+	// lost reports whether the sink has gone for good.
+	lost() bool
 }
 
 func playTime(frames int) time.Duration {
@@ -46,6 +48,8 @@ func (d *deviceSink) schedule() (wanted, overdue time.Duration) {
 
 func (d *deviceSink) resume() { d.played = time.Now() }
 
+func (d *deviceSink) lost() bool { return d.speaker.Lost() }
+
 // clockSink follows the system's clock. Since nobody listens, it can wait long for a late
 // stream and catch up afterwards, which keeps a busy machine from leaving gaps in a recording.
 type clockSink struct {
@@ -73,3 +77,5 @@ func (c *clockSink) schedule() (wanted, overdue time.Duration) {
 }
 
 func (c *clockSink) resume() { c.start, c.frames = time.Now(), 0 }
+
+func (*clockSink) lost() bool { return false }

@@ -83,11 +83,16 @@ type windowed struct {
 	output bytes.Buffer
 }
 
-func openWindow(t *testing.T, args ...string) *windowed {
+func userWithScreen(t *testing.T) (*windowed, *e2e.User) {
 	u := e2e.NewUser(t)
 	w := &windowed{Screen: e2e.NewScreen(t), home: u.Home}
 	// OpenGL in software would take most of the test's time.
 	u.Env = append(w.Env, "SDL_AUDIODRIVER=dummy", "SDL_RENDER_DRIVER=software", "SDL_FRAMEBUFFER_ACCELERATION=0")
+	return w, u
+}
+
+func openWindow(t *testing.T, args ...string) *windowed {
+	w, u := userWithScreen(t)
 	w.run = u.Command(append([]string{"run"}, args...)...)
 	w.run.Stdout, w.run.Stderr = &w.output, &w.output
 	must(t, w.run.Start())
@@ -97,12 +102,16 @@ func openWindow(t *testing.T, args ...string) *windowed {
 			t.Log(w.output.String())
 		}
 	})
+	w.awaitWindow()
+	return w
+}
+
+func (w *windowed) awaitWindow() {
 	w.Await("the window opens", func() bool {
 		w.id = w.Do("search", "--onlyvisible", "--name", "Caliban$")
 		return w.id != ""
 	})
 	w.Do("windowfocus", "--sync", w.id)
-	return w
 }
 
 func (w *windowed) awaitTitle(part string) {
@@ -116,6 +125,17 @@ func (w *windowed) awaitPixel(what string, x, y int, red, green, blue int) {
 		p := w.Pixel(x, y)
 		return near(p.R, red) && near(p.G, green) && near(p.B, blue)
 	})
+}
+
+// close asks as a window manager does.
+func (w *windowed) close(t *testing.T) {
+	closer := filepath.Join(t.TempDir(), "close")
+	if out, err := exec.Command("cc", "-o", closer, "testdata/close.c", "-lX11").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	closing := exec.Command(closer, w.id)
+	closing.Env = append(os.Environ(), w.Env...)
+	must(t, closing.Run())
 }
 
 func TestWindow(t *testing.T) {
@@ -134,13 +154,7 @@ func TestWindow(t *testing.T) {
 	w.Do("key", "F12", "F9")
 	w.awaitPixel("the title goes on, with the key released", 100, 225+50, 400%256, 200, 0)
 
-	closer := filepath.Join(t.TempDir(), "close")
-	if out, err := exec.Command("cc", "-o", closer, "testdata/close.c", "-lX11").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	closing := exec.Command(closer, w.id)
-	closing.Env = append(os.Environ(), w.Env...)
-	must(t, closing.Run())
+	w.close(t)
 	must(t, w.run.Wait())
 
 	wantFrame(t, filepath.Join(w.home, "last.png"), 0)

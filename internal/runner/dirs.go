@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -25,6 +26,19 @@ func xdgDir(variable, underHome string) string {
 func configDir() string { return xdgDir("XDG_CONFIG_HOME", ".config") }
 func dataDir() string   { return xdgDir("XDG_DATA_HOME", ".local/share") }
 func cacheDir() string  { return xdgDir("XDG_CACHE_HOME", ".cache") }
+
+// CheckFolders returns where saves and caches go, or why one of the folders cannot be written.
+func CheckFolders() (saves, caches string, err error) {
+	for _, dir := range []string{dataDir(), cacheDir()} {
+		failed := os.MkdirAll(dir, 0o777)
+		if failed == nil {
+			probe := filepath.Join(dir, fmt.Sprint(".probe-", os.Getpid()))
+			failed = cmp.Or(os.WriteFile(probe, []byte{0}, 0o666), os.Remove(probe))
+		}
+		err = cmp.Or(err, failed)
+	}
+	return dataDir(), cacheDir(), err
+}
 
 // folderName names a title's own folders. Titles without an id are told apart by where they are.
 func folderName(title *loader.Title) string {

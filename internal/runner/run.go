@@ -55,19 +55,24 @@ func Run(o Options) (int, error) {
 	defer r.close()
 	end := r.describe(r.execute())
 
-	var err error
-	if end.Kind == EndCannotStart {
-		err = errors.New(end.Reason)
-	} else if end.Reason != "" {
-		r.plan.logs.explain(end.Reason, end.Details)
-	}
+	var unwritten error
 	if o.Report != "" {
-		data, failed := json.MarshalIndent(r.report(end, time.Since(began)), "", "  ")
-		if failed = cmp.Or(failed, os.WriteFile(o.Report, append(data, '\n'), 0o666)); failed != nil {
-			err = errors.Join(err, fmt.Errorf("--report: %w", failed))
+		data, err := json.MarshalIndent(r.report(end, time.Since(began)), "", "  ")
+		if err = cmp.Or(err, os.WriteFile(o.Report, append(data, '\n'), 0o666)); err != nil {
+			unwritten = fmt.Errorf("--report: %w", err)
 		}
 	}
-	return end.Status, err
+	if end.Kind == EndCannotStart {
+		return end.Status, errors.Join(errors.New(end.Reason), unwritten)
+	}
+	if end.Reason != "" {
+		r.plan.logs.explain(end.Reason, end.Details)
+	}
+	if unwritten != nil {
+		r.plan.logs.explain(unwritten.Error(), nil)
+		return process.StatusStopped, nil
+	}
+	return end.Status, nil
 }
 
 func (r *run) close() {
@@ -142,10 +147,6 @@ func (r *run) prepare() (err error) {
 	})
 	process.Provide(r.process, framework.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	process.Provide(r.process, vulkan.Options{Name: plan.Profile.GPU.Name})
-	process.Provide(r.process, r.frontend.Input())
-	process.Provide(r.process, r.frontend.Mouse())
-	process.Provide(r.process, r.frontend.Display())
-	process.Provide(r.process, r.frontend.Sound())
-	process.Provide(r.process, r.frontend.Prompter())
+	r.frontend.Serve(r.process)
 	return nil
 }

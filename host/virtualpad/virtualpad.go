@@ -1,4 +1,4 @@
-// Package virtualpad plugs software controllers into SDL, for tests. Call it on SDL's thread.
+// Package virtualpad plugs software controllers into SDL, for tests.
 package virtualpad
 
 /*
