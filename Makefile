@@ -1,4 +1,4 @@
-.PHONY: build demo test lint setup-test bench
+.PHONY: build demo package test race lint setup-test bench
 
 build:
 	@scripts/setup build
@@ -12,8 +12,17 @@ else
 	bin/caliban demo
 endif
 
+package:
+	@scripts/setup package
+	go build -trimpath -ldflags='-s -w' -o dist/caliban ./cmd/caliban
+	scripts/package dist/caliban dist
+
 test: lint
 	scripts/test
+
+# These run guest threads in the test's own process and need no SDL, which is slow to compile again.
+race: setup-test
+	go test -race ./framework/... ./loader/link ./modules/ampr ./modules/videoout ./internal/gpu/cp ./internal/e2e/stress
 
 # Guest memory lies outside Go's heap, so its addresses become pointers by design.
 lint: setup-test
