@@ -31,6 +31,8 @@ var stages = [...]struct{ program, rsrc1, userData int }{
 	abi.Vertex:       {ESProgram, GSRsrc1, GSUserData},
 	abi.Pixel:        {PSProgram, PSRsrc1, PSUserData},
 	abi.LegacyVertex: {VSProgram, VSRsrc1, VSUserData},
+	abi.Primitive:    {ESProgram, GSRsrc1, GSUserData},
+	abi.Hull:         {LSProgram, HSRsrc1, HSUserData},
 }
 
 // UserData returns a program's user SGPRs.
