@@ -8,10 +8,13 @@ type Stages uint32
 
 // The shader stages.
 const (
-	VertexStage   Stages = C.VK_SHADER_STAGE_VERTEX_BIT
-	FragmentStage Stages = C.VK_SHADER_STAGE_FRAGMENT_BIT
-	GeometryStage Stages = C.VK_SHADER_STAGE_GEOMETRY_BIT
-	ComputeStage  Stages = C.VK_SHADER_STAGE_COMPUTE_BIT
+	VertexStage         Stages = C.VK_SHADER_STAGE_VERTEX_BIT
+	FragmentStage       Stages = C.VK_SHADER_STAGE_FRAGMENT_BIT
+	GeometryStage       Stages = C.VK_SHADER_STAGE_GEOMETRY_BIT
+	MeshStage           Stages = C.VK_SHADER_STAGE_MESH_BIT_EXT
+	TessControlStage    Stages = C.VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT
+	TessEvaluationStage Stages = C.VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT
+	ComputeStage        Stages = C.VK_SHADER_STAGE_COMPUTE_BIT
 )
 
 // DescriptorType is the kind of resource at a binding.

@@ -9,7 +9,7 @@ type GraphicsFeatures struct {
 	DepthClamp, DepthBiasClamp, DepthBounds                  bool
 	Wireframe, WideLines, MultiViewport                      bool
 	ClipDistance, CullDistance                               bool
-	VertexStores, FragmentStores                             bool
+	MultiDraw, VertexStores, FragmentStores                  bool
 	StencilExport, VertexLayer                               bool
 	DepthClipEnable, DepthClipControl, UnrestrictedDepth     bool
 	ProvokingVertexLast, ListRestart, ConservativeRasterizer bool
@@ -54,6 +54,7 @@ func (d *physicalDevice) chainGraphicsFeatures(p *pins, all *C.VkPhysicalDeviceF
 			MultiViewport:          core.multiViewport != 0,
 			ClipDistance:           core.shaderClipDistance != 0,
 			CullDistance:           core.shaderCullDistance != 0,
+			MultiDraw:              core.multiDrawIndirect != 0,
 			VertexStores:           core.vertexPipelineStoresAndAtomics != 0,
 			FragmentStores:         core.fragmentStoresAndAtomics != 0,
 			StencilExport:          d.offers(C.VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME),

@@ -23,6 +23,7 @@ const (
 	LineStripAdjacency
 	TriangleListAdjacency
 	TriangleStripAdjacency
+	PatchList
 )
 
 // PolygonMode is a VkPolygonMode.
@@ -108,8 +109,14 @@ type GraphicsState struct {
 	UseLogicOp bool
 }
 
-// GraphicsModules are a pipeline's SPIR-V modules. Only Vertex is required.
-type GraphicsModules struct{ Vertex, Geometry, Fragment []uint32 }
+// GraphicsModules are a pipeline's SPIR-V modules. Only Vertex or Mesh is required.
+type GraphicsModules struct {
+	Vertex, TessControl, TessEvaluation, Geometry, Mesh, Fragment []uint32
+	// ControlPoints is the size of a patch, for TessControl.
+	ControlPoints uint32
+	// MeshSubgroupSize, unless it is 0, asks for full subgroups of that size.
+	MeshSubgroupSize uint32
+}
 
 var dynamicStates = []C.VkDynamicState{
 	C.VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT, C.VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT,
@@ -133,15 +140,19 @@ func (d *Device) NewGraphicsPipeline(layout *PipelineLayout, modules GraphicsMod
 	var p pins
 	defer p.Unpin()
 	var stages []C.VkPipelineShaderStageCreateInfo
-	for i, spirv := range [][]uint32{modules.Vertex, modules.Geometry, modules.Fragment} {
+	kinds := []Stages{VertexStage, TessControlStage, TessEvaluationStage, GeometryStage, MeshStage, FragmentStage}
+	for i, spirv := range [][]uint32{modules.Vertex, modules.TessControl, modules.TessEvaluation, modules.Geometry, modules.Mesh, modules.Fragment} {
 		if spirv == nil {
 			continue
 		}
-		stage, err := d.shaderStage(&p, []Stages{VertexStage, GeometryStage, FragmentStage}[i], spirv)
+		stage, err := d.shaderStage(&p, kinds[i], spirv)
 		if err != nil {
 			return nil, err
 		}
 		defer C.vkDestroyShaderModule(d.handle, stage.module, nil)
+		if kinds[i] == MeshStage && modules.MeshSubgroupSize != 0 && d.physical.meshSizeControl {
+			requireSubgroups(&p, &stage, modules.MeshSubgroupSize)
+		}
 		stages = append(stages, stage)
 	}
 	viewport := pin(&p, &C.VkPipelineViewportStateCreateInfo{sType: C.VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO})
@@ -160,6 +171,10 @@ func (d *Device) NewGraphicsPipeline(layout *PipelineLayout, modules GraphicsMod
 			sType:                  C.VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
 			topology:               C.VkPrimitiveTopology(s.Topology),
 			primitiveRestartEnable: flag(s.Restart),
+		}),
+		pTessellationState: pin(&p, &C.VkPipelineTessellationStateCreateInfo{
+			sType:              C.VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+			patchControlPoints: C.uint32_t(max(modules.ControlPoints, 1)),
 		}),
 		pViewportState:      viewport,
 		pRasterizationState: s.rasterization(&p, &d.Features.Graphics),

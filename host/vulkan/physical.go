@@ -56,6 +56,8 @@ type Features struct {
 	// FlushDenormals32 and KeepDenormals32 are modes that can be set for 32-bit floats alone.
 	FlushDenormals32, KeepDenormals32 bool
 	Barycentrics, PixelInterlock      bool
+	// Mesh means mesh shaders, with subgroups like those of compute shaders.
+	Mesh bool
 	// HostImport means that ImportBuffer can be tried.
 	HostImport bool
 	Graphics   GraphicsFeatures
@@ -76,6 +78,7 @@ type Limits struct {
 	AllocationBytes                        uint64
 	// ImportAlignment applies to the address and size of imported memory.
 	ImportAlignment uint64
+	Mesh            MeshLimits
 }
 
 // usefulExtensions are enabled wherever the device has them.
@@ -91,6 +94,7 @@ var usefulExtensions = []string{
 	C.VK_EXT_PROVOKING_VERTEX_EXTENSION_NAME,
 	C.VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
 	C.VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME,
+	C.VK_EXT_MESH_SHADER_EXTENSION_NAME,
 	C.VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME,
 	C.VK_EXT_SHADER_VIEWPORT_INDEX_LAYER_EXTENSION_NAME,
 	C.VK_KHR_FRAGMENT_SHADER_BARYCENTRIC_EXTENSION_NAME,
@@ -104,6 +108,8 @@ type physicalDevice struct {
 	limits     C.VkPhysicalDeviceLimits
 	memory     C.VkPhysicalDeviceMemoryProperties
 	family     int // of a queue for graphics and compute, or -1
+	// meshSizeControl means that a mesh stage can require a subgroup size.
+	meshSizeControl bool
 }
 
 func (in *instance) physicalDevices() ([]*physicalDevice, error) {
@@ -178,10 +184,10 @@ func (d *physicalDevice) queryFeatures(p *pins) *C.VkPhysicalDeviceFeatures2 {
 	if d.offers(C.VK_EXT_FRAGMENT_SHADER_INTERLOCK_EXTENSION_NAME) {
 		chain(p, &all.pNext, interlock)
 	}
-	graphics := d.chainGraphicsFeatures(p, all)
+	graphics, mesh := d.chainGraphicsFeatures(p, all), d.chainMeshFeatures(p, all)
 	images := d.chainImageFeatures(p, all, v12)
 	C.vkGetPhysicalDeviceFeatures2(d.handle, all)
-	d.Features.Graphics, d.Features.Images = graphics(), images()
+	d.Features.Graphics, d.Features.Images, d.Features.Mesh = graphics(), images(), mesh()
 
 	// These cost speed, and nothing needs them.
 	all.features.robustBufferAccess = 0
@@ -240,6 +246,7 @@ func (d *physicalDevice) queryLimits(p *pins) {
 	if f.SubgroupSizeControl {
 		d.Limits.MinSubgroupSize, d.Limits.MaxSubgroupSize = uint32(v13.minSubgroupSize), uint32(v13.maxSubgroupSize)
 	}
+	d.queryMeshLimits(p, v11.subgroupSupportedStages, v13.requiredSubgroupSizeStages)
 }
 
 // lacks names the first requirement that the device does not meet, or is empty.

@@ -53,6 +53,14 @@ func (d *Device) shaderStage(p *pins, stage Stages, spirv []uint32) (C.VkPipelin
 	}, err
 }
 
+func requireSubgroups(p *pins, stage *C.VkPipelineShaderStageCreateInfo, size uint32) {
+	stage.flags = C.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+	chain(p, &stage.pNext, &C.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo{
+		sType:                C.VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+		requiredSubgroupSize: C.uint32_t(size),
+	})
+}
+
 // Pipeline is a compiled pipeline.
 type Pipeline struct {
 	device    *Device
@@ -72,11 +80,7 @@ func (d *Device) NewComputePipeline(layout *PipelineLayout, spirv []uint32, subg
 	}
 	defer C.vkDestroyShaderModule(d.handle, stage.module, nil)
 	if subgroupSize != 0 && d.Features.SubgroupSizeControl {
-		stage.flags = C.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
-		chain(&p, &stage.pNext, &C.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo{
-			sType:                C.VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-			requiredSubgroupSize: C.uint32_t(subgroupSize),
-		})
+		requireSubgroups(&p, &stage, subgroupSize)
 	}
 	info := C.VkComputePipelineCreateInfo{
 		sType:  C.VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,

@@ -54,6 +54,7 @@ type driver struct {
 	captureFile *os.File
 	flips       flips
 	events      events
+	rings       rings
 
 	// The device opens in the background. The fields below it may be read once opened is closed.
 	start     sync.Once
@@ -86,6 +87,7 @@ func newDriver(h framework.Host) (*driver, error) {
 		}
 	}
 	d.mapOwnMemory()
+	d.rings.factors, d.rings.factorBytes = d.mapFixed(factorRingStart, factorRingSize), factorRingSize
 	return d, nil
 }
 

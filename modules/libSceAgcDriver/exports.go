@@ -13,7 +13,7 @@ func init() {
 		return fw.Func0(name, func(*driver, thread) status { return errNoDebugger }, fw.Full)
 	}
 	everyQueue := fw.Partial("an event fires for the interrupts of every queue, whatever its id")
-	const ownRings = "the values are dropped: tessellation does not use the title's rings"
+	anyRing := fw.Partial("the error codes for bad values are not known")
 	fw.Register(library, newDriver,
 		fw.Provides(func(d *driver) gpu.Driver { return d }),
 
@@ -30,8 +30,11 @@ func init() {
 		fw.Func1("sceAgcDriverGetEqEventType", (*driver).eventType, fw.Full),
 		fw.Func1("sceAgcDriverGetEqContextId", (*driver).eventContext, fw.Full),
 
-		fw.Stub[*driver]("sceAgcDriverSetTFRing", 0, ownRings),
-		fw.Stub[*driver]("sceAgcDriverSetHsOffchipParam", 0, ownRings),
+		fw.Func2("sceAgcDriverSetTFRing", (*driver).setFactorRing, anyRing),
+		fw.Func2("sceAgcDriverGetTFRing", (*driver).factorRing, fw.Full),
+		fw.Func2("sceAgcDriverSetHsOffchipParam", (*driver).setOffchip, anyRing),
+		fw.Func2("sceAgcDriverGetHsOffchipParam", (*driver).offchip, fw.Full),
+
 		fw.Func0("sceAgcDriverIsCaptureInProgress", func(*driver, thread) bool { return false }, fw.Full),
 		fw.Func1("sceAgcDriverQueryResourceRegistrationUserMemoryRequirements", (*driver).registrationMemory, fw.Full),
 		refuse("sceAgcDriverInitResourceRegistration"),

@@ -12,16 +12,22 @@ const (
 	reservedOffset, reservedSize = 0x4_0000, 0x1b_0000
 )
 
-// mapOwnMemory goes on without the memory if a title has taken its place: few titles need it.
 func (d *driver) mapOwnMemory() {
+	if start := d.mapFixed(ownStart, ownSize); start != 0 {
+		d.reserved = start + reservedOffset
+	}
+}
+
+// mapFixed returns 0 if a title has taken the memory's place: few titles need it.
+func (d *driver) mapFixed(start framework.Addr, size uint64) framework.Addr {
 	const cpuAndGPU = 0x33
-	region := memory.Region{Start: ownStart, Size: ownSize, Kind: memory.System, Prot: cpuAndGPU, Name: "SceAgcDriver"}
+	region := memory.Region{Start: start, Size: size, Kind: memory.System, Prot: cpuAndGPU, Name: "SceAgcDriver"}
 	start, err := d.space.Map(region, memory.Placement{Fixed: true, Keep: true})
 	if err != nil {
 		d.host.Log().Warn().Err(err).Stringer("address", region.Start).Msg("the driver's memory cannot be mapped")
-		return
+		return 0
 	}
-	d.reserved = start + reservedOffset
+	return start
 }
 
 func (d *driver) Reserved() gpu.Address { return gpu.Address(d.reserved) }

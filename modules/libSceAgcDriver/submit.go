@@ -61,6 +61,9 @@ func (d *driver) submit(t thread, queue cp.QueueID, buffers ...submission) statu
 		copies[i] = cp.Submission{Address: gpu.Address(b.Words), Words: slices.Clone(packets)}
 		d.flips.reserveIn(copies[i].Words)
 	}
+	if queue == cp.Graphics {
+		d.rings.send(d.processor)
+	}
 	d.processor.Submit(queue, copies...)
 	return 0
 }
