@@ -1,70 +1,46 @@
 package geometry
 
 import (
-	"encoding/binary"
+	"iter"
+	"slices"
 
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
-
-// Indices is the vertices of a draw.
-type Indices struct {
-	Count uint32
-	// Data has the indices, of Bytes each; those past its end are 0. If Bytes is 0, they count up from 0.
-	Data  []byte
-	Bytes uint32
-	// Restart is the index that starts a new strip, if Restarts is set.
-	Restart  uint32
-	Restarts bool
-	// Offset is added to each.
-	Offset uint32
-}
-
-func (x *Indices) at(i uint32) uint32 {
-	switch at := uint64(i) * uint64(x.Bytes); {
-	case x.Bytes == 0:
-		return i
-	case at+uint64(x.Bytes) > uint64(len(x.Data)):
-		return 0
-	case x.Bytes == 2:
-		return uint32(binary.LittleEndian.Uint16(x.Data[at:]))
-	case x.Bytes == 4:
-		return binary.LittleEndian.Uint32(x.Data[at:])
-	default:
-		return uint32(x.Data[at])
-	}
-}
 
 // Assembler cuts a draw's vertices into primitives. The provoking vertex comes first or last, as
 // the rasteriser will want it.
 type Assembler struct {
 	regs.Assembly
-	corners [regs.MaxControlPoints]Vertex
-	places  [regs.MaxControlPoints]uint32
+	// RestartIndex starts a new strip, if Restart is set.
+	Restart      bool
+	RestartIndex uint32
+
+	places [regs.MaxControlPoints]uint32
 }
 
-// Each calls add for each primitive of one instance, with its id. It stops when add returns false.
-func (a *Assembler) Each(x *Indices, instance uint32, add func(corners []Vertex, id uint32) bool) bool {
-	id := uint32(0)
-	for start := uint64(0); start < uint64(x.Count); {
-		first, end := uint32(start), x.Count
-		if x.Restarts {
-			for end = first; end < x.Count && x.at(end) != x.Restart; {
-				end++
+// All yields the id and the indices of each primitive. It reuses the slice.
+func (a *Assembler) All(indices []uint32) iter.Seq2[uint32, []uint32] {
+	return func(yield func(uint32, []uint32) bool) {
+		for id, rest := uint32(0), indices; len(rest) > 0; {
+			run := rest
+			if a.Restart {
+				if end := slices.Index(rest, a.RestartIndex); end >= 0 {
+					run = rest[:end]
+				}
 			}
+			n := a.Primitives(uint32(len(run)))
+			for i := range n {
+				corners := a.primitive(i, n)
+				for k, place := range corners {
+					corners[k] = run[place]
+				}
+				if !yield(id+i, corners) {
+					return
+				}
+			}
+			id, rest = id+n, rest[min(len(run)+1, len(rest)):]
 		}
-		for i, n := uint32(0), a.Primitives(end-first); i < n; i++ {
-			places := a.primitive(i, n)
-			for corner, place := range places {
-				a.corners[corner] = Vertex{x.at(first+place) + x.Offset, instance}
-			}
-			if !add(a.corners[:len(places)], id) {
-				return false
-			}
-			id++
-		}
-		start = uint64(end) + 1
 	}
-	return true
 }
 
 // primitive returns the places in a strip of the vertices of primitive i of n.

@@ -33,8 +33,12 @@ func (t *Table) Reset(shape regs.GroupShape, domain bool) {
 	if domain {
 		t.vertexWords = abi.DomainVertexWords
 	}
-	t.headers, t.data, t.vertices, t.primitives = t.headers[:0], t.data[:0], t.vertices[:0], t.primitives[:0]
+	t.vertices, t.primitives = t.vertices[:0], t.primitives[:0]
+	t.Drop()
 }
+
+// Drop removes the groups that have been closed.
+func (t *Table) Drop() { t.headers, t.data = t.headers[:0], t.data[:0] }
 
 // Groups returns the number of groups that have been closed.
 func (t *Table) Groups() uint32 { return uint32(len(t.headers) / abi.GroupWords) }

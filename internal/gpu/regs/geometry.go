@@ -58,7 +58,7 @@ type Assembly struct {
 
 // strides has, for each primitive type, how many vertices the first primitive takes and how many each after it.
 // A quad, which is two triangles, counts as one.
-var strides = map[Primitive]struct{ first, next uint32 }{
+var strides = [1 << 8]struct{ first, next uint32 }{
 	PointList: {1, 1}, LineList: {2, 2}, LineStrip: {2, 1}, LineLoop: {2, 1},
 	TriangleList: {3, 3}, TriangleFan: {3, 1}, TriangleStrip: {3, 1}, Polygon: {3, 1}, RectList: {3, 3}, LegacyRectList: {3, 3},
 	LineListAdjacency: {4, 4}, LineStripAdjacency: {4, 1}, TriangleListAdjacency: {6, 6}, TriangleStripAdjacency: {6, 2},
@@ -84,6 +84,12 @@ type Geometry struct {
 	Output Primitive
 }
 
+// RunsInGroups reports whether a draw has NGG stages other than a passthrough vertex program.
+func (c *Context) RunsInGroups() bool {
+	enabled := c[ShaderStagesEnable]
+	return enabled&NGGEnable != 0 && enabled&(NGGPassthrough|HullEnable|GeometryEnable) != NGGPassthrough
+}
+
 // Decode reads the registers of an NGG draw.
 func (g *Geometry) Decode(r *gpu.Registers) error {
 	c := ContextOf(r)
@@ -94,7 +100,7 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 	g.Assembly = Assembly{
 		Type: Primitive(field(r.UserConfig[PrimitiveType], 0, 6)), Adjacent: enabled&GeometryEnable != 0, ProvokingLast: bit(c[SetupMode], 19),
 	}
-	switch _, known := strides[g.Assembly.Type]; {
+	switch {
 	case enabled&fastLaunch != 0:
 		return fmt.Errorf("VGT_SHADER_STAGES_EN %#x: GS_FAST_LAUNCH is not implemented", enabled)
 	case g.Program.Group.Domain != (g.Assembly.Type == Patch):
@@ -103,7 +109,7 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 		if err := g.decodeTessellation(r); err != nil {
 			return err
 		}
-	case !known:
+	case g.Assembly.Size() == 0:
 		return fmt.Errorf("VGT_PRIMITIVE_TYPE %d is not implemented", g.Assembly.Type)
 	}
 	return errors.Join(g.decodeOutput(c), g.decodeShape(c))
