@@ -31,12 +31,13 @@ type options struct {
 	ValidateVulkan  bool           `toml:"validate_vulkan" doc:"Run under Vulkan's validation layer."`
 	ShaderCache     bool           `toml:"shader_cache" doc:"Keep compiled shaders and pipelines on disk."`
 	CopyMemory      bool           `toml:"copy_memory" doc:"Copy guest memory to the device even where it could be imported."`
+	MeshShaders     bool           `toml:"mesh_shaders" doc:"Run NGG programs as mesh shaders where they fit. Otherwise they are compute shaders."`
 	MemoryBudgetMB  uint32         `toml:"memory_budget_mb" doc:"The most memory, in MiB, for imports and cached surfaces. 0 derives it from the device."`
 	Capture         framework.Path `toml:"capture" doc:"A file in which to record the GPU's work, for caliban replay."`
 	CaptureFrom     uint64         `toml:"capture_from" doc:"How many flips pass before the capture starts."`
 }
 
-var profileOptions = framework.RegisterOptions(library, func() options { return options{ShaderCache: true} })
+var profileOptions = framework.RegisterOptions(library, func() options { return options{ShaderCache: true, MeshShaders: true} })
 
 // maxLoggedSkips keeps a draw that fails every frame from filling the log.
 const maxLoggedSkips = 20
@@ -107,6 +108,7 @@ func (d *driver) open() error {
 	}
 	config := render.Config{
 		Memory: d.space, Vulkan: d.device, Window: window, Fail: d.host.Stop, Log: *d.host.Log(),
+		NoMeshShaders:   !d.options.MeshShaders,
 		ValidateShaders: d.options.ValidateShaders, CopyMemory: d.options.CopyMemory, Budget: uint64(d.options.MemoryBudgetMB) << 20,
 	}
 	if config.Vulkan.Validate = d.options.ValidateVulkan; d.options.ShaderCache {

@@ -95,7 +95,6 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 	c := ContextOf(r)
 	enabled := c[ShaderStagesEnable]
 	*g = Geometry{Program: program(r, abi.Primitive, enabled&NGGWave32, c[TmpRingSize])}
-	g.Program.Vertex.OutControl = field(c[VSOutControl], 0, 24)
 	g.Program.Group = abi.GroupState{Passthrough: enabled&NGGPassthrough != 0, Domain: enabled&HullEnable != 0, ItemSize: field(c[ESGSItemSize], 0, 15)}
 	g.Assembly = Assembly{
 		Type: Primitive(field(r.UserConfig[PrimitiveType], 0, 6)), Adjacent: enabled&GeometryEnable != 0, ProvokingLast: bit(c[SetupMode], 19),
@@ -112,7 +111,7 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 	case g.Assembly.Size() == 0:
 		return fmt.Errorf("VGT_PRIMITIVE_TYPE %d is not implemented", g.Assembly.Type)
 	}
-	return errors.Join(g.decodeOutput(c), g.decodeShape(c))
+	return errors.Join(c.vertexOutputs(&g.Program), g.decodeOutput(c), g.decodeShape(c))
 }
 
 // Size returns how many vertices the first primitive takes.

@@ -98,25 +98,32 @@ func GridOf(r *gpu.Registers, d *gpu.Dispatch) (g Grid, err error) {
 
 // VertexProgramState decodes the program that makes vertices.
 func VertexProgramState(r *gpu.Registers) (abi.State, error) {
-	const hull, geometry, killFlag = 2, 5, 20
 	c := ContextOf(r)
 	enabled := c[ShaderStagesEnable]
 	s := program(r, abi.Vertex, enabled&NGGWave32, c[TmpRingSize])
 	if enabled&NGGEnable == 0 {
 		s = program(r, abi.LegacyVertex, enabled&legacyWave32, c[TmpRingSize])
 	}
-	s.Vertex.OutControl = field(c[VSOutControl], 0, 24)
 	switch {
-	case bit(enabled, hull):
-		return s, fmt.Errorf("VGT_SHADER_STAGES_EN %#x: tessellation is not implemented", enabled)
-	case bit(enabled, geometry):
-		return s, fmt.Errorf("VGT_SHADER_STAGES_EN %#x: geometry programs are not implemented", enabled)
-	case bit(s.Vertex.OutControl, killFlag):
-		return s, errors.New("PA_CL_VS_OUT_CNTL: the vertex kill flag is not implemented")
-	case s.Address == 0:
-		return s, errors.New("SPI_SHADER_PGM_LO: there is no vertex program")
+	case enabled&HullEnable != 0:
+		return s, fmt.Errorf("VGT_SHADER_STAGES_EN %#x: tessellation without NGG is not implemented", enabled)
+	case enabled&GeometryEnable != 0:
+		return s, fmt.Errorf("VGT_SHADER_STAGES_EN %#x: geometry programs without NGG are not implemented", enabled)
 	}
-	return s, nil
+	err := c.vertexOutputs(&s)
+	return s, err
+}
+
+// vertexOutputs completes the state of the program that exports vertices.
+func (c *Context) vertexOutputs(s *abi.State) error {
+	const killFlag = 20
+	switch s.Vertex.OutControl = field(c[VSOutControl], 0, 24); {
+	case bit(s.Vertex.OutControl, killFlag):
+		return errors.New("PA_CL_VS_OUT_CNTL: the vertex kill flag is not implemented")
+	case s.Address == 0:
+		return errors.New("SPI_SHADER_PGM_LO: there is no vertex program")
+	}
+	return nil
 }
 
 // PixelProgramState decodes the pixel program. It keeps only the bits that matter to a

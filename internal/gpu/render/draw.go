@@ -6,6 +6,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
+	"github.com/caliban-hle/caliban/shadercore/abi"
 )
 
 // graphics is what draws keep from one to the next. Each part is derived again only when what it
@@ -15,6 +16,7 @@ type graphics struct {
 	vertex, pixel stage
 	targets       targets
 	indices       indices
+	groups        groups
 	pipelines     map[pipelineKey]*vulkan.Pipeline
 	// pipeline is the last draw's. It was found by key, at the draw state's derivation found.
 	pipeline *vulkan.Pipeline
@@ -43,8 +45,10 @@ func (r *Renderer) draw(g *gpu.Registers, d *gpu.Draw) error {
 		return r.expand(regs.ContextOf(g))
 	case s.primitive == regs.NoPrimitive:
 		return nil
+	case s.vertex.state.Stage == abi.Primitive:
+		return r.drawGroups(g, d)
 	}
-	return r.drawVertices(g, d)
+	return r.drawPassthrough(g, d)
 }
 
 // drawVertices runs the vertex program as Vulkan's vertex stage.
@@ -53,7 +57,7 @@ func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
 	if err := r.choosePixel(g); err != nil {
 		return err
 	}
-	if err := r.chooseVertex(g); err != nil {
+	if err := r.chooseVertex(regs.UserData(g, &gr.state.vertex.state)); err != nil {
 		return err
 	}
 	call := vulkan.Draw{Count: d.Count, Instances: d.Instances, FirstVertex: int32(g.UserConfig[regs.IndexOffset])}
@@ -72,21 +76,27 @@ func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
 	if err != nil {
 		return err
 	}
-	if err := r.describe(&gr.vertex); err != nil {
-		return err
-	}
-	if call.Sets[0] = gr.vertex.set; gr.pixel.variant != nil {
-		if err := r.describe(&gr.pixel); err != nil {
-			return err
-		}
-		call.Sets[1] = gr.pixel.set
-	}
-	if err := r.findPipeline(); err != nil {
+	if call.Sets, err = r.describeDraw(); err != nil {
 		return err
 	}
 	r.enterPass(gr.pipeline)
 	gr.recorder.draw(&call, &gr.indices)
 	return r.recorded()
+}
+
+// describeDraw returns the descriptor sets of a draw that is bound, and finds its pipeline.
+func (r *Renderer) describeDraw() (sets [2]vulkan.DynamicSet, err error) {
+	gr := &r.graphics
+	if err := r.describe(&gr.vertex); err != nil {
+		return sets, err
+	}
+	if sets[0] = gr.vertex.set; gr.pixel.variant != nil {
+		if err := r.describe(&gr.pixel); err != nil {
+			return sets, err
+		}
+		sets[1] = gr.pixel.set
+	}
+	return sets, r.findPipeline()
 }
 
 // choosePixel leaves the pixel stage without a variant if no pixel program runs.
@@ -100,10 +110,9 @@ func (r *Renderer) choosePixel(g *gpu.Registers) error {
 }
 
 // chooseVertex comes after choosePixel, since the module must declare all that the pixel module reads.
-func (r *Renderer) chooseVertex(g *gpu.Registers) error {
+func (r *Renderer) chooseVertex(userData []uint32) error {
 	gr := &r.graphics
 	p := gr.state.vertex
-	userData := regs.UserData(g, &p.state)
 	if err := r.choose(&gr.vertex, p, userData); err != nil || gr.pixel.variant == nil {
 		return err
 	}

@@ -19,6 +19,7 @@ func targetOf(d *vulkan.Device) abi.Target {
 		KeepDenormals32:  d.Features.KeepDenormals32,
 		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
 		Barycentrics:     d.Features.Barycentrics,
+		Mesh:             abi.MeshLimits(d.Limits.Mesh),
 		OrderWaves:       true,
 		Lockstep:         d.Type == vulkan.CPU,
 	}
@@ -93,7 +94,7 @@ func checkFeatures(d *vulkan.Device, stages vulkan.Stages, spirv []uint32) error
 		need{"VK_EXT_shader_viewport_index_layer", declared[5254], g.VertexLayer},
 		need{"fragmentShaderPixelInterlock", declared[5378], f.PixelInterlock},
 		// Any access to memory may store a fault record.
-		need{"vertexPipelineStoresAndAtomics", stages == vulkan.VertexStage, g.VertexStores},
+		need{"vertexPipelineStoresAndAtomics", stages == vulkan.VertexStage || stages == vulkan.MeshStage, g.VertexStores},
 		need{"fragmentStoresAndAtomics", stages == vulkan.FragmentStage, g.FragmentStores},
 	)
 }

@@ -29,6 +29,8 @@ var stageKinds = map[abi.Stage]struct {
 	abi.Vertex:       {"vertex", vulkan.VertexStage},
 	abi.Pixel:        {"pixel", vulkan.FragmentStage},
 	abi.LegacyVertex: {"vertex", vulkan.VertexStage},
+	abi.Primitive:    {"primitive", vulkan.ComputeStage},
+	abi.Hull:         {"hull", vulkan.ComputeStage},
 }
 
 func describe(stage abi.Stage, address uint64) string {
@@ -215,21 +217,17 @@ func (l *library) admit(m *module, stage abi.Stage) error {
 	if m.layout != nil || l.translateOnly {
 		return nil
 	}
-	host := stageKinds[stage].host
-	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), checkLimits(l.device, &m.Info), l.check(m.SPIRV, m.Feed)); err != nil {
+	host := m.hostStages(stage)
+	if err := errors.Join(checkFeatures(l.device, host, m.SPIRV), checkLimits(l.device, &m.Info), l.checkFeed(m), l.check(m.SPIRV, m.Feed)); err != nil {
 		return err
 	}
 	layout, err := l.setLayout(bindingsOf(&m.Info, host))
 	if err != nil {
 		return err
 	}
-	if host == vulkan.ComputeStage {
-		var subgroupSize uint32
-		if m.Subgroups {
-			subgroupSize = uint32(l.target.SubgroupSize)
-		}
+	if host&vulkan.ComputeStage != 0 {
 		m.compute, err = l.pipeline(layoutKey{layout}, func(p *vulkan.PipelineLayout) (*vulkan.Pipeline, error) {
-			return l.device.NewComputePipeline(p, m.SPIRV, subgroupSize)
+			return l.device.NewComputePipeline(p, m.SPIRV, l.subgroupSize(m))
 		})
 	}
 	if err == nil {

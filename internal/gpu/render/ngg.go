@@ -209,6 +209,15 @@ func (m *module) hostStages(stage abi.Stage) vulkan.Stages {
 	return stageKinds[stage].host
 }
 
+// checkFeed refuses a module whose results the device cannot draw.
+func (l *library) checkFeed(m *module) error {
+	if m.Feed == nil {
+		return nil
+	}
+	multiDraw := need{"multiDrawIndirect", true, l.device.Features.Graphics.MultiDraw}
+	return errors.Join(require(l.device, multiDraw), checkFeatures(l.device, vulkan.VertexStage, m.Feed))
+}
+
 // frontModules returns what makes a pipeline's vertices.
 func (l *library) frontModules(m *module) vulkan.GraphicsModules {
 	switch {

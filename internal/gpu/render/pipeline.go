@@ -57,7 +57,7 @@ func (r *Renderer) findPipeline() (err error) {
 	if gr.pipeline != nil && gr.found == gr.state.derivation && k.vertex == gr.vertex.module && k.pixel == pixel && k.state.Restart == gr.indices.restart {
 		return nil
 	}
-	key := pipelineKey{vertex: gr.vertex.module, pixel: pixel, rectangles: isRectangles(gr.state.primitive)}
+	key := pipelineKey{vertex: gr.vertex.module, pixel: pixel, rectangles: isRectangles(gr.state.output)}
 	gr.pipelineState(&key.state)
 	key.state.Topology, key.state.Restart = gr.indices.topology, gr.indices.restart
 	if gr.found = gr.state.derivation; gr.pipeline != nil && key == *k {
@@ -93,7 +93,7 @@ func (r *Renderer) newPipeline(key *pipelineKey) (*vulkan.Pipeline, error) {
 	if err := r.checkState(&key.state); err != nil {
 		return nil, err
 	}
-	modules, sets := vulkan.GraphicsModules{Vertex: key.vertex.SPIRV}, layoutKey{key.vertex.layout}
+	modules, sets := r.library.frontModules(key.vertex), layoutKey{key.vertex.layout}
 	var flat uint32
 	if key.pixel != nil {
 		modules.Fragment, sets[1] = key.pixel.SPIRV, key.pixel.layout

@@ -31,6 +31,8 @@ type Config struct {
 	ValidateShaders bool
 	// CopyMemory copies guest memory even where the device could import it.
 	CopyMemory bool
+	// NoMeshShaders runs NGG programs as compute shaders even where the device has mesh shaders.
+	NoMeshShaders bool
 	// Budget bounds imports and cached surfaces, in bytes. 0 derives it from the device.
 	Budget uint64
 	// Fail is told, on any goroutine, of an error in presenting, which no call could return.
@@ -136,8 +138,10 @@ func (r *Renderer) Close() error {
 		r.library.close()
 	}
 	r.sets.destroy()
-	if r.system != nil {
-		r.system.Destroy()
+	for _, buffer := range []*vulkan.Buffer{r.system, r.graphics.groups.output} {
+		if buffer != nil {
+			buffer.Destroy()
+		}
 	}
 	if r.device != nil && r.config.Device == nil {
 		errs = append(errs, r.device.Close())

@@ -23,6 +23,8 @@ type program struct {
 	failure  error
 	failed   [sha256.Size]byte
 	failures uint
+	// needsGroup is set once a passthrough program has turned out to be no vertex shader.
+	needsGroup bool
 }
 
 // variant is a module as one program uses it.
@@ -94,7 +96,7 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 	asked := r.memory.asked
 	request := &shadercore.Request{State: p.state, Memory: &r.memory, UserData: append([]uint32{}, userData...)}
 	m, err := r.library.obtain(request, &s.bindings)
-	if errors.Is(err, vulkan.ErrOutOfDeviceMemory) || errors.Is(err, vulkan.ErrDeviceLost) {
+	if errors.Is(err, abi.ErrNeedsGroup) || errors.Is(err, vulkan.ErrOutOfDeviceMemory) || errors.Is(err, vulkan.ErrDeviceLost) {
 		return err // not the program's fault
 	}
 	if err != nil {

@@ -34,6 +34,8 @@ type drawState struct {
 	fixed         vulkan.GraphicsState
 	dynamic       vulkan.DynamicState
 	positionScale [2]float32
+	// output is the type of the primitives that are rasterized.
+	output regs.Primitive
 	// pixel is nil if no pixel program runs.
 	vertex, pixel *program
 }
@@ -101,22 +103,39 @@ func wrap(what string, err error) error {
 
 func (r *Renderer) derivePrograms(g *gpu.Registers) error {
 	s, c := &r.graphics.state, regs.ContextOf(g)
-	vertex, err := regs.VertexProgramState(g)
+	if err := r.deriveVertex(g, c.RunsInGroups()); err != nil {
+		return err
+	}
+	if s.vertex.needsGroup {
+		if err := r.deriveVertex(g, true); err != nil {
+			return err
+		}
+	}
+	if pixel := regs.PixelProgramState(g, &s.outputs); pixel.Address != 0 && c.RunsPixelProgram(&s.outputs) {
+		s.pixel = r.sameOrProgram(s.pixel, &pixel)
+	} else {
+		s.pixel = nil
+	}
+	return nil
+}
+
+func (r *Renderer) deriveVertex(g *gpu.Registers, inGroups bool) error {
+	s, c := &r.graphics.state, regs.ContextOf(g)
+	decode := regs.VertexProgramState
+	if s.output = s.primitive; inGroups {
+		decode = r.deriveGroups
+	}
+	vertex, err := decode(g)
 	if err != nil {
 		return err
 	}
-	if vertex.Vertex.PositionScale = s.positionScale; s.primitive == regs.PointList || s.raster.Fill == regs.FillPoints {
+	if vertex.Vertex.PositionScale = s.positionScale; s.output == regs.PointList || s.raster.Fill == regs.FillPoints {
 		if c.UsesPointSprites() {
 			return errors.New("SPI_INTERP_CONTROL_0: point sprites are not implemented")
 		}
 		vertex.Vertex.PointSize, vertex.Vertex.PointWidth = true, s.raster.PointSize
 	}
 	s.vertex = r.sameOrProgram(s.vertex, &vertex)
-	if pixel := regs.PixelProgramState(g, &s.outputs); pixel.Address != 0 && c.RunsPixelProgram(&s.outputs) {
-		s.pixel = r.sameOrProgram(s.pixel, &pixel)
-	} else {
-		s.pixel = nil
-	}
 	return nil
 }
 
