@@ -95,7 +95,7 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 	c := ContextOf(r)
 	enabled := c[ShaderStagesEnable]
 	*g = Geometry{Program: program(r, abi.Primitive, enabled&NGGWave32, c[TmpRingSize])}
-	g.Program.Group = abi.GroupState{Passthrough: enabled&NGGPassthrough != 0, Domain: enabled&HullEnable != 0, ItemSize: field(c[ESGSItemSize], 0, 15)}
+	g.Program.Group = abi.GroupState{Passthrough: enabled&NGGPassthrough == NGGPassthrough, Domain: enabled&HullEnable != 0, ItemSize: field(c[ESGSItemSize], 0, 15)}
 	g.Assembly = Assembly{
 		Type: Primitive(field(r.UserConfig[PrimitiveType], 0, 6)), Adjacent: enabled&GeometryEnable != 0, ProvokingLast: bit(c[SetupMode], 19),
 	}

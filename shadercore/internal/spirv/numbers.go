@@ -220,7 +220,6 @@ const (
 	decorationDescriptorSet = 34
 	decorationOffset        = 35
 	decorationNoContraction = 42
-	decorationPerPrimitive  = 5271
 	decorationPerVertex     = 5285
 )
 
@@ -247,7 +246,6 @@ const (
 	builtinBaryCoord                 = 5286
 	builtinBaryCoordNoPersp          = 5287
 	builtinPrimitivePointIndices     = 5294 // then those of lines and of triangles
-	builtinCullPrimitive             = 5299
 )
 
 // ExecutionModel.

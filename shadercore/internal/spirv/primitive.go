@@ -50,7 +50,8 @@ func (e *emitter) planOutputs() {
 }
 
 func (e *emitter) fitsMesh() bool {
-	const builtinLocations = 5 // the position, the point size, two of distances, and the primitive's cull flag
+	const builtinLocations = 4 // the position, the point size, and two of distances
+	const granularity = 32     // the most that a device rounds the count of vertices up to
 	locations, params := uint32(builtinLocations), e.State.Vertex.Params
 	for _, x := range e.perVertex {
 		switch x.kind {
@@ -65,8 +66,8 @@ func (e *emitter) fitsMesh() bool {
 	}
 	limits := &e.Target.Mesh
 	return !e.State.Group.NoMesh && e.version >= abi.SPIRV14 && e.invocations() <= limits.Invocations &&
-		e.threads <= min(limits.Vertices, limits.Primitives) && e.SharedBytes <= limits.SharedBytes &&
-		4*locations <= limits.Components && 16*locations*e.threads <= limits.OutputBytes
+		e.meshVertices() <= limits.Vertices && e.threads <= limits.Primitives && e.SharedBytes <= limits.SharedBytes &&
+		4*locations <= limits.Components && 16*locations*(e.threads+granularity) <= limits.OutputBytes
 }
 
 // holder returns the variable that holds an export for one of the invocation's lanes.
@@ -106,13 +107,24 @@ func (e *emitter) corner(primitive, which id) id {
 
 func (e *emitter) isNull(primitive id) id { return e.test(opSLessThan, primitive, e.u(0)) }
 
+// hideVertex puts a null primitive's vertex behind the eye, and far to one side.
+func (e *emitter) hideVertex() {
+	for i, x := range [...]float32{1e9, 1e9, 0, -1} {
+		pointer, _ := e.output(ir.Position, uint32(i))
+		e.store(pointer, e.real(x))
+	}
+}
+
+// meshVertices counts a hidden one for null primitives: lavapipe cannot compile CullPrimitiveEXT.
+func (e *emitter) meshVertices() uint32 { return e.threads + 1 }
+
 // writeMesh ends a mesh module.
 func (e *emitter) writeMesh() {
 	corners := e.State.Group.Corners
 	e.require(capMeshShading)
 	e.extension("SPV_EXT_mesh_shader")
 	e.mode([...]uint32{modeOutputPoints, modeOutputLines, modeOutputTriangles}[corners-1])
-	e.mode(modeOutputVertices, e.threads)
+	e.mode(modeOutputVertices, e.meshVertices())
 	e.mode(modeOutputPrimitives, e.threads)
 
 	// Only the first wave knows the counts, and one that has ended early could not wait for them.
@@ -120,11 +132,14 @@ func (e *emitter) writeMesh() {
 	if e.waves == 1 && !e.LaneLocal && e.subgroup <= e.size {
 		vertices, count = e.allocated(0), e.allocated(1)
 	}
-	e.code.add(opSetMeshOutputs, vertices, count)
+	e.code.add(opSetMeshOutputs, e.word(opIAdd, vertices, 1), count)
+	e.when(e.test(opIEqual, e.localIndex(0), e.u(0)), func() {
+		e.meshVertex = vertices
+		e.writeVertex(func(int) id { return e.u(0) })
+		e.hideVertex()
+	})
 	indexType := e.vector(e.u32, int(corners))
 	indices := e.builtinVariable(classOutput, builtinPrimitivePointIndices+corners-1, e.array(indexType, e.threads))
-	culled := e.builtinVariable(classOutput, builtinCullPrimitive, e.array(e.boolean, e.threads))
-	e.decorate(culled, decorationPerPrimitive)
 	for k := range e.lanes {
 		lane := e.localIndex(k)
 		e.when(e.test(opULessThan, lane, vertices), func() {
@@ -135,13 +150,12 @@ func (e *emitter) writeMesh() {
 			primitive := e.exported(export{kind: ir.Connectivity}, k)
 			lanes := make([]id, corners)
 			for i := range lanes {
-				lanes[i] = e.choose(e.u32, e.isNull(primitive), e.u(0), e.corner(primitive, e.u(uint32(i))))
+				lanes[i] = e.choose(e.u32, e.isNull(primitive), vertices, e.corner(primitive, e.u(uint32(i))))
 			}
 			if corners > 1 {
 				lanes[0] = e.op(opCompositeConstruct, indexType, lanes...)
 			}
 			e.store(e.element(classOutput, indexType, indices, lane), lanes[0])
-			e.store(e.element(classOutput, e.boolean, culled, lane), e.isNull(primitive))
 		})
 	}
 }
@@ -201,12 +215,7 @@ func (e *emitter) feed() []uint32 {
 		primitive := read(0, f.word(opUMod, number, f.threads))
 		lane := f.corner(primitive, f.word(opUMod, index, corners))
 		f.writeVertex(func(row int) id { return read(1+row, lane) })
-		f.when(f.isNull(primitive), func() { // put it behind the eye, and far to one side
-			for i, x := range [...]float32{1e9, 1e9, 0, -1} {
-				pointer, _ := f.output(ir.Position, uint32(i))
-				f.store(pointer, f.real(x))
-			}
-		})
+		f.when(f.isNull(primitive), f.hideVertex)
 		return 0
 	})
 	return f.words(modelVertex)

@@ -269,7 +269,7 @@ func (e *emitter) wholeOutput(t id, variable func(t id) id) id {
 	if e.meshVertex == 0 {
 		return variable(t)
 	}
-	return e.element(classOutput, t, variable(e.array(t, e.threads)), e.meshVertex)
+	return e.element(classOutput, t, variable(e.array(t, e.meshVertices())), e.meshVertex)
 }
 
 func (e *emitter) builtinOutput(which uint32, t id) id {
