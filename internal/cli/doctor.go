@@ -94,7 +94,6 @@ type blankWindow struct{}
 
 func (blankWindow) Paint(func(image.Point) *image.RGBA) {}
 func (blankWindow) Key(host.KeyEvent)                   {}
-func (blankWindow) Mouse(host.MouseEvent)               {}
 func (blankWindow) Text(string)                         {}
 func (blankWindow) Mouse(host.MouseEvent)               {}
 func (blankWindow) CloseRequested()                     {}
