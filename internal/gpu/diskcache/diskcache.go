@@ -8,9 +8,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"debug/elf"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +24,9 @@ import (
 
 // suffix ends the names of entries and their temporary files. No other file is ever removed.
 const suffix = ".entry"
+
+// checksumBytes come before an entry's data.
+const checksumBytes = 8
 
 // Cache is a folder of entries. Any goroutine may use it, and a nil Cache keeps nothing.
 type Cache struct {
@@ -62,10 +67,11 @@ func (c *Cache) path(key string) string {
 
 // checksum covers the name, so that one entry cannot pass for another.
 func checksum(path string, data []byte) []byte {
-	h := sha256.New()
-	h.Write([]byte(filepath.Base(path)))
-	h.Write(data)
-	return h.Sum(nil)
+	var sum []byte
+	for _, table := range []*crc32.Table{crc32.IEEETable, crc32.MakeTable(crc32.Castagnoli)} { // both are in hardware
+		sum = binary.LittleEndian.AppendUint32(sum, crc32.Update(crc32.Checksum([]byte(filepath.Base(path)), table), table, data))
+	}
+	return sum
 }
 
 // Get returns an entry, or nil if it is missing or damaged.
@@ -78,11 +84,11 @@ func (c *Cache) Get(key string) []byte {
 		return nil
 	}
 	file, err := os.ReadFile(path)
-	if err != nil || len(file) < sha256.Size || !bytes.Equal(file[:sha256.Size], checksum(path, file[sha256.Size:])) {
+	if err != nil || len(file) < checksumBytes || !bytes.Equal(file[:checksumBytes], checksum(path, file[checksumBytes:])) {
 		return nil
 	}
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // a read-only folder still serves
-	return file[sha256.Size:]
+	return file[checksumBytes:]
 }
 
 // Put stores an entry in place of any with the same key.
@@ -90,7 +96,7 @@ func (c *Cache) Put(key string, data []byte) error {
 	if c == nil {
 		return nil
 	}
-	size := int64(sha256.Size + len(data))
+	size := int64(checksumBytes + len(data))
 	if size > c.limit/2 {
 		return fmt.Errorf("an entry of %d bytes is too large for a cache of %d", size, c.limit)
 	}

@@ -74,7 +74,7 @@ func TestTheLongestUnusedGoFirst(t *testing.T) {
 	}
 	c := New(dir, "", limit)
 	for i := range 50 {
-		must(t, c.Put(fmt.Sprint(i), make([]byte, 968)))
+		must(t, c.Put(fmt.Sprint(i), make([]byte, 1000-checksumBytes)))
 		must(t, os.Chtimes(c.path(fmt.Sprint(i)), past, past.Add(time.Duration(i+1)*time.Second)))
 		if c.Get("0") == nil {
 			t.Fatalf("an entry in use went at %d", i)

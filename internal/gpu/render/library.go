@@ -51,10 +51,8 @@ type library struct {
 	target   abi.Target
 	log      zerolog.Logger
 	validate bool
-	// translateOnly leaves the driver out, for measuring the compiler alone.
-	translateOnly bool
-	store         store
-	preparer      preparer
+	store    store
+	preparer preparer
 
 	mu              sync.Mutex
 	families        map[familyKey]*family
@@ -73,9 +71,9 @@ type familyKey struct {
 // family is the modules that may serve a key.
 type family struct {
 	// mu is held while one is compiled, so that a draw waits for the background instead of repeating it.
-	mu      sync.Mutex
-	loaded  bool
-	modules []*module
+	mu              sync.Mutex
+	loaded, unsaved bool
+	modules         []*module
 }
 
 // module is a compiled shader.
@@ -85,9 +83,10 @@ type module struct {
 	address uint64
 	words   []uint32
 
-	// These are set by admit, under the family's lock.
-	layout  *setLayout
-	compute *vulkan.Pipeline
+	// These are set by admit.
+	admitting sync.Mutex
+	layout    *setLayout
+	compute   *vulkan.Pipeline
 }
 
 func newLibrary(device *vulkan.Device, c *Config) (*library, error) {
@@ -95,6 +94,7 @@ func newLibrary(device *vulkan.Device, c *Config) (*library, error) {
 		device: device, target: targetOf(device), log: c.Log, validate: c.ValidateShaders,
 		families: map[familyKey]*family{}, setLayouts: map[string]*setLayout{}, pipelineLayouts: map[layoutKey]*vulkan.PipelineLayout{},
 	}
+	l.preparer.show = c.Log.GetLevel() <= zerolog.InfoLevel
 	if _, err := exec.LookPath("spirv-val"); err != nil && l.validate {
 		return nil, fmt.Errorf("shaders cannot be validated: %w", err)
 	}
@@ -158,9 +158,18 @@ func (m *module) matches(memory abi.Memory, address uint64, scratch *[]uint32) (
 	return same && bytes.Equal(asBytes(*scratch), asBytes(m.words))
 }
 
-// obtain returns a module for a request, from memory, the disk or the compiler. With user data it
-// is one that has just been bound to bindings.
+// obtain is find for a module that is about to be used.
 func (l *library) obtain(request *shadercore.Request, bindings *abi.Bindings) (*module, error) {
+	m, err := l.find(request, bindings)
+	if err != nil {
+		return nil, err
+	}
+	return m, l.admit(m, request.Stage)
+}
+
+// find returns a module for a request, from memory, the disk or the compiler. With user data it
+// is one that has just been bound to bindings.
+func (l *library) find(request *shadercore.Request, bindings *abi.Bindings) (*module, error) {
 	key := familyKey{request.State, fingerprint(request.Memory, request.Address)}
 	key.state.Address = 0
 	l.mu.Lock()
@@ -182,7 +191,7 @@ func (l *library) obtain(request *shadercore.Request, bindings *abi.Bindings) (*
 	var scratch []uint32
 	for _, m := range f.modules {
 		if m.matches(request.Memory, request.Address, &scratch) && binds(m) {
-			return m, l.admit(m, request.Stage)
+			return m, nil
 		}
 	}
 	m, err := l.compile(request)
@@ -190,11 +199,11 @@ func (l *library) obtain(request *shadercore.Request, bindings *abi.Bindings) (*
 		return nil, err
 	}
 	f.modules = append(f.modules, m)
-	l.saveFamily(&key, f.modules)
+	l.saveLater(&key, f)
 	if !binds(m) {
 		return nil, errors.New("its descriptors changed while it was compiled")
 	}
-	return m, l.admit(m, request.Stage)
+	return m, nil
 }
 
 func (l *library) compile(request *shadercore.Request) (*module, error) {
@@ -214,7 +223,9 @@ func (l *library) compile(request *shadercore.Request) (*module, error) {
 
 // admit checks a module and makes its Vulkan objects, the first time.
 func (l *library) admit(m *module, stage abi.Stage) error {
-	if m.layout != nil || l.translateOnly {
+	m.admitting.Lock()
+	defer m.admitting.Unlock()
+	if m.layout != nil {
 		return nil
 	}
 	host := m.hostStages(stage)

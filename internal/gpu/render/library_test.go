@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,7 +22,7 @@ func TestAPreparedProgramIsNotCompiledAgain(t *testing.T) {
 	for _, address := range []uint64{storeSum, untranslatable, 0x9_0000_0000} {
 		r.Prepare(computeProgram(address))
 	}
-	r.WaitPrepared()
+	r.library.preparer.workers.Wait()
 	r.wantCompiled(1)
 	r.want(literal, storeSum, nil, 0)
 	r.wantCompiled(1)
@@ -101,20 +101,21 @@ func TestTheProgressBarShowsOnlyLongWork(t *testing.T) {
 	var out strings.Builder
 	start := time.Now()
 	bar := progressBar{out: &out, total: 4, due: start.Add(barDelay)}
-	bar.advance(start)
+	bar.advance(translating, start)
 	if bar.erase(); out.Len() != 0 {
 		t.Errorf("quick work shows %q", &out)
 	}
-	bar.advance(start.Add(time.Second))
-	bar.advance(start.Add(time.Second))
+	bar.advance(translating, start.Add(time.Second))
+	bar.advance(translating, start.Add(time.Second))
 	bar.erase()
-	if want := "\x1b[KPreparing shaders [###############               ] 2/4\r\x1b[K"; out.String() != want {
+	if want := "\x1b[KTranslating shaders [###############               ] 2/4\r\x1b[K"; out.String() != want {
 		t.Errorf("got %q, want %q", &out, want)
 	}
 }
 
-// BenchmarkRegister1260 registers distinct programs of 100, 1,000 and 3,000 dwords in equal parts.
-// to-SPIR-V is the wall time without the driver, and driver the wall time that their pipelines add.
+// BenchmarkRegister1260 registers distinct programs of 100, 1,000 and 3,000 dwords in equal parts, with
+// the cache on. SPIR-V stops once they are translated. Driver goes on until they have pipelines,
+// and reports the wall time that those add.
 func BenchmarkRegister1260(b *testing.B) {
 	const count, stride = 1260, 12 << 10
 	files, err := filepath.Glob("../../../shadercore/testdata/timing/*-[13]000.bin")
@@ -122,6 +123,7 @@ func BenchmarkRegister1260(b *testing.B) {
 	small, err := filepath.Glob("../../../shadercore/testdata/timing/*-100.bin")
 	must(b, err)
 	files = append(files, small...)
+	caches := b.TempDir()
 	r := newRig(b, Config{})
 	var programs []Program
 	for i := range count {
@@ -136,24 +138,43 @@ func BenchmarkRegister1260(b *testing.B) {
 		p.Wave32, p.Shader = false, append(p.Shader, Register{Offset: regs.ComputeNumThreads, Value: 64})
 		programs = append(programs, p)
 	}
-	var translating, driver time.Duration
-	for b.Loop() {
+	translate := func(b *testing.B) {
+		r.config.CacheDir, err = os.MkdirTemp(caches, "")
+		must(b, err)
 		r.restart()
-		r.library.translateOnly = true
-		for _, total := range []*time.Duration{&translating, &driver} {
-			start := time.Now()
-			for _, p := range programs {
-				r.Prepare(p)
+		start, used := time.Now(), processTime(b)
+		for _, p := range programs {
+			r.Prepare(p)
+		}
+		for r.Stats().Shaders.Compiled < count {
+			if time.Sleep(5 * time.Millisecond); time.Since(start) > 5*time.Minute {
+				b.Fatalf("only %+v", r.Stats().Shaders)
 			}
-			r.WaitPrepared()
-			*total += time.Since(start)
-			r.library.translateOnly = false
 		}
-		if s := r.Stats().Shaders; s.Compiled != count || s.Pipelines != count {
-			b.Fatalf("%+v", s)
-		}
+		b.ReportMetric(time.Since(start).Seconds(), "s-to-SPIR-V")
+		b.ReportMetric((processTime(b) - used).Seconds(), "CPU-s")
 	}
-	b.ReportMetric(translating.Seconds()/float64(b.N), "s-to-SPIR-V")
-	b.ReportMetric(driver.Seconds()/float64(b.N), "s-driver")
-	b.Logf("%d cores, %s", runtime.NumCPU(), r.gpu.Name)
+	b.Run("SPIR-V", func(b *testing.B) {
+		for b.Loop() {
+			translate(b)
+			r.library.preparer.stop()
+		}
+	})
+	b.Run("Driver", func(b *testing.B) {
+		for b.Loop() {
+			translate(b)
+			start, used := time.Now(), processTime(b)
+			if r.library.preparer.workers.Wait(); r.Stats().Shaders.Pipelines != count {
+				b.Fatalf("only %+v", r.Stats().Shaders)
+			}
+			b.ReportMetric(time.Since(start).Seconds(), "s-in-driver")
+			b.ReportMetric((processTime(b) - used).Seconds(), "CPU-s-in-driver")
+		}
+	})
+}
+
+func processTime(t testing.TB) time.Duration {
+	var usage syscall.Rusage
+	must(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

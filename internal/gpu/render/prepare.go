@@ -5,12 +5,12 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/mattn/go-isatty"
-	"github.com/rs/zerolog"
 
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/defaults"
@@ -34,19 +34,20 @@ type Program struct {
 // Prepare starts to compile a program in the background. Any goroutine may call it.
 // A program that fails here is compiled again, and reported, if it is used.
 func (r *Renderer) Prepare(p Program) {
-	r.library.preparer.add(func() {
+	l := r.library
+	l.preparer.add(translating, func() {
+		var m *module
 		state, err := p.likelyState()
 		if err == nil {
-			_, err = r.library.obtain(&shadercore.Request{State: state, Memory: newSnapshot(r.config.Memory)}, nil)
+			m, err = l.find(&shadercore.Request{State: state, Memory: newSnapshot(r.config.Memory)}, nil)
 		}
 		if err != nil {
-			r.config.Log.Debug().Err(err).Msgf("%s is left until it is used", describe(p.Stage, state.Address))
+			l.log.Debug().Err(err).Msgf("%s is left until it is used", describe(p.Stage, state.Address))
+			return
 		}
-	}, r.config.Log.GetLevel() <= zerolog.InfoLevel)
+		l.preparer.add(admitting, func() { _ = l.admit(m, state.Stage) })
+	})
 }
-
-// WaitPrepared returns once the background has nothing left to do.
-func (r *Renderer) WaitPrepared() { r.library.preparer.workers.Wait() }
 
 var registerPool = sync.Pool{New: func() any { return new(gpu.Registers) }}
 
@@ -78,30 +79,45 @@ func (p *Program) likelyState() (abi.State, error) {
 	return regs.VertexProgramState(g)
 }
 
-// preparer runs jobs in order, on as many goroutines as there are cores.
+// phase is a step of preparing. Each has the cores only when the earlier ones have no jobs, since
+// the driver can be a hundred times slower than the compiler.
+type phase int
+
+const (
+	translating phase = iota
+	saving
+	admitting
+	phases
+)
+
+// preparer runs the jobs of each phase in order, on as many goroutines as there are cores.
 type preparer struct {
 	workers sync.WaitGroup
+	// show allows a progress bar.
+	show bool
 
 	mu      sync.Mutex
-	jobs    []func()
+	jobs    [phases][]func()
 	running int
 	stopped bool
 	bar     progressBar
 }
 
-func (p *preparer) add(job func(), show bool) {
+func (p *preparer) add(in phase, job func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.stopped {
+	if p.stopped && in != saving {
 		return
 	}
 	if p.running == 0 {
-		if p.bar = (progressBar{due: time.Now().Add(barDelay)}); show && isatty.IsTerminal(os.Stderr.Fd()) {
+		if p.bar = (progressBar{due: time.Now().Add(barDelay)}); p.show && isatty.IsTerminal(os.Stderr.Fd()) {
 			p.bar.out = os.Stderr
 		}
 	}
-	p.jobs = append(p.jobs, job)
-	if p.bar.total++; p.running < runtime.NumCPU() {
+	if p.jobs[in] = append(p.jobs[in], job); in == translating {
+		p.bar.total++
+	}
+	if p.running < runtime.NumCPU() {
 		p.running++
 		p.workers.Go(p.work)
 	}
@@ -110,23 +126,27 @@ func (p *preparer) add(job func(), show bool) {
 func (p *preparer) work() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(p.jobs) > 0 {
-		job := p.jobs[0]
-		p.jobs = p.jobs[1:]
+	for {
+		in := slices.IndexFunc(p.jobs[:], func(jobs []func()) bool { return len(jobs) > 0 })
+		if in < 0 {
+			break
+		}
+		job := p.jobs[in][0]
+		p.jobs[in] = p.jobs[in][1:]
 		p.mu.Unlock()
 		job()
 		p.mu.Lock()
-		p.bar.advance(time.Now())
+		p.bar.advance(phase(in), time.Now())
 	}
 	if p.running--; p.running == 0 {
 		p.bar.erase()
 	}
 }
 
-// stop drops the jobs that have not begun, and waits for the others.
+// stop drops the compiling that has not begun, and waits for the rest.
 func (p *preparer) stop() {
 	p.mu.Lock()
-	p.jobs, p.stopped = nil, true
+	p.jobs[translating], p.jobs[admitting], p.stopped = nil, nil, true
 	p.mu.Unlock()
 	p.workers.Wait()
 }
@@ -136,21 +156,23 @@ const barDelay, barInterval, barWidth = 300 * time.Millisecond, 100 * time.Milli
 
 // progressBar is one line of a terminal. Without out it shows nothing.
 type progressBar struct {
-	out         io.Writer
-	done, total int
-	due         time.Time
-	shown       bool
+	out   io.Writer
+	done  [phases]int
+	total int
+	due   time.Time
+	shown bool
 }
 
 // eraseLine clears from the cursor on. The bar leaves the cursor at its start, so that other output replaces it.
 const eraseLine = "\x1b[K"
 
-func (b *progressBar) advance(now time.Time) {
-	if b.done++; b.out == nil || now.Before(b.due) {
+func (b *progressBar) advance(in phase, now time.Time) {
+	if b.done[in]++; b.out == nil || in == saving || now.Before(b.due) {
 		return
 	}
 	b.due, b.shown = now.Add(barInterval), true
-	_, _ = fmt.Fprintf(b.out, "%sPreparing shaders [%-*s] %d/%d\r", eraseLine, barWidth, strings.Repeat("#", barWidth*b.done/b.total), b.done, b.total)
+	what, done := [phases]string{translating: "Translating shaders", admitting: "Building pipelines"}[in], min(b.done[in], b.total)
+	_, _ = fmt.Fprintf(b.out, "%s%s [%-*s] %d/%d\r", eraseLine, what, barWidth, strings.Repeat("#", barWidth*done/b.total), done, b.total)
 }
 
 func (b *progressBar) erase() {

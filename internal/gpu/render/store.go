@@ -98,10 +98,21 @@ func (l *library) loadFamily(key *familyKey) (modules []*module) {
 	return modules
 }
 
-func (l *library) saveFamily(key *familyKey, modules []*module) {
-	if l.store.shaders == nil {
+// saveLater keeps the disk out of a draw's way. The caller holds the family's lock.
+func (l *library) saveLater(key *familyKey, f *family) {
+	if l.store.shaders == nil || f.unsaved {
 		return
 	}
+	f.unsaved = true
+	l.preparer.add(saving, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.unsaved = false
+		l.saveFamily(key, f.modules)
+	})
+}
+
+func (l *library) saveFamily(key *familyKey, modules []*module) {
 	var stored []storedModule
 	for _, m := range modules[max(0, len(modules)-maxStoredVariants):] {
 		stored = append(stored, storedModule{m.Shader, m.address, asBytes(m.words)})
