@@ -3,13 +3,23 @@ package loader_test
 import (
 	"bytes"
 	"debug/elf"
+	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/caliban-hle/caliban/framework/nid"
+	"github.com/caliban-hle/caliban/internal/e2e"
 	"github.com/caliban-hle/caliban/loader"
 )
 
@@ -18,7 +28,8 @@ import (
 // One in a hundred uses FS.
 func largeTitle(megabytes int) (file []byte, accesses int) {
 	random := rand.New(rand.NewPCG(5, 6))
-	var code, frames []byte
+	code := append([]byte("\x6a\x07\x58\xc3"), bytes.Repeat([]byte{0xcc}, 12)...) // the entry point returns 7
+	var frames []byte
 	frames = append(frames, "\x10\x00\x00\x00\x00\x00\x00\x00\x01zR\x00\x01\x78\x10\x01\x03\x00\x00\x00"...) // absolute addresses
 	type row struct{ start, frame int }
 	var index []row
@@ -62,7 +73,7 @@ func largeTitle(megabytes int) (file []byte, accesses int) {
 }
 
 // load takes a title from its folder to a finished image in fresh pages.
-func load(t testing.TB, dir string) loader.Sites {
+func load(t testing.TB, dir, cache string) loader.Sites {
 	title, err := loader.OpenTitle(dir)
 	if err != nil {
 		t.Fatal(err)
@@ -77,7 +88,7 @@ func load(t testing.TB, dir string) loader.Sites {
 	if err := f.Copy(image); err != nil {
 		t.Fatal(err)
 	}
-	sites, err := f.Relink(image)
+	sites, err := f.RelinkCached(image, cache)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,20 +101,86 @@ func load(t testing.TB, dir string) loader.Sites {
 // Only a file of several megabytes is split among goroutines.
 func TestLargeTitle(t *testing.T) {
 	file, accesses := largeTitle(6)
-	if sites := load(t, folder(t, map[string][]byte{"eboot.bin": file})); len(sites.Code) != accesses || len(sites.Doubtful) != 0 {
+	if sites := load(t, folder(t, map[string][]byte{"eboot.bin": file}), ""); len(sites.Code) != accesses || len(sites.Doubtful) != 0 {
 		t.Errorf("%d sites and %d doubts, want %d and none", len(sites.Code), len(sites.Doubtful), accesses)
 	}
 }
 
+func TestTheCacheNeverChangesTheResult(t *testing.T) {
+	file, accesses := largeTitle(4)
+	dir, cache := folder(t, map[string][]byte{"eboot.bin": file}), t.TempDir()
+	want := load(t, dir, cache)
+	entries, _ := filepath.Glob(filepath.Join(cache, "*", "*"))
+	if len(entries) != 1 || len(want.Code) != accesses {
+		t.Fatalf("the cache holds %q, and %d of %d sites were found", entries, len(want.Code), accesses)
+	}
+	entry, long := entries[0], time.Unix(1e9, 0)
+	whole, _ := os.ReadFile(entry)
+	flipped := slices.Clone(whole)
+	flipped[3] ^= 1
+	for name, content := range map[string][]byte{"whole": whole, "flipped": flipped, "cut short": whole[8:], "empty": nil} {
+		if err := errors.Join(os.WriteFile(entry, content, 0o666), os.Chtimes(entry, long, long)); err != nil {
+			t.Fatal(err)
+		}
+		got := load(t, dir, cache)
+		if info, _ := os.Stat(entry); !reflect.DeepEqual(got, want) || info.ModTime().Equal(long) != (name == "whole") {
+			t.Errorf("%s: %d sites, want %d; written at %v", name, len(got.Code), len(want.Code), info.ModTime())
+		}
+	}
+	file[want.Code[0].Addr] = 0x3e // another segment's prefix
+	dir = folder(t, map[string][]byte{"eboot.bin": file})
+	for name, cache := range map[string]string{"another version": cache, "no folder": entry} {
+		if got := load(t, dir, cache); !slices.Equal(got.Code, want.Code[1:]) {
+			t.Errorf("%s: %d sites, want %d", name, len(got.Code), len(want.Code)-1)
+		}
+	}
+}
+
 func BenchmarkLoad(b *testing.B) {
-	for _, megabytes := range []int{10, 100} {
-		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
+	eachSize(b, func(b *testing.B, dir string, cached bool) {
+		cache := b.TempDir()
+		if load(b, dir, cache); !cached {
+			cache = ""
+		}
+		for b.Loop() {
+			load(b, dir, cache)
+		}
+	})
+}
+
+// BenchmarkStart times the whole of caliban run, for a title whose entry point returns at once.
+func BenchmarkStart(b *testing.B) {
+	eachSize(b, func(b *testing.B, dir string, cached bool) {
+		u := e2e.NewUser(b)
+		u.Run("run", dir).WantStatus(7)
+		var cpu time.Duration
+		for b.Loop() {
+			if !cached {
+				os.RemoveAll(filepath.Join(u.Home, "cache"))
+			}
+			cmd := u.Command("run", dir)
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != 7 {
+				b.Fatal(err)
+			}
+			cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		}
+		b.ReportMetric(float64(cpu)/float64(b.N), "cpu-ns/op")
+	})
+}
+
+var benchSizes = flag.String("megabytes", "10,100", "the sizes of code that the benchmarks load")
+
+func eachSize(b *testing.B, bench func(b *testing.B, dir string, cached bool)) {
+	for size := range strings.SplitSeq(*benchSizes, ",") {
+		b.Run(size+"MB", func(b *testing.B) {
+			megabytes, err := strconv.Atoi(size)
+			if err != nil {
+				b.Fatal(err)
+			}
 			file, _ := largeTitle(megabytes)
 			dir := folder(b, map[string][]byte{"eboot.bin": file})
-			b.SetBytes(int64(len(file)))
-			for b.Loop() {
-				load(b, dir)
-			}
+			b.Run("first", func(b *testing.B) { bench(b, dir, false) })
+			b.Run("again", func(b *testing.B) { bench(b, dir, true) })
 		})
 	}
 }

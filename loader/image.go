@@ -32,6 +32,7 @@ func (f *File) Copy(image []byte) error {
 	parallel(len(pieces), f.Size/chunk, func(i int) {
 		s, offset := pieces[i].segment, pieces[i].offset
 		to := image[s.Addr:][offset:min(offset+chunk, s.contents.Size())]
+		prefault(to)
 		if n, err := s.contents.ReadAt(to, offset); n < len(to) {
 			errs[i] = err
 		}

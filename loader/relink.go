@@ -52,30 +52,38 @@ type Sites struct {
 
 // Relink moves the code of an image that [File.Copy] filled from FS to GS, since FS stays the
 // host's. It also finds, and leaves as they are, raw system calls and AMD's own instructions.
-func (f *File) Relink(image []byte) (Sites, error) {
+func (f *File) Relink(image []byte) (Sites, error) { return f.RelinkCached(image, "") }
+
+// RelinkCached is [File.Relink] that keeps what it finds in a large file under a folder, unless
+// that is "", and uses it again for the same image. A cache that cannot be read or written is passed over.
+func (f *File) RelinkCached(image []byte, cacheDir string) (Sites, error) {
 	if err := f.checkImage(image); err != nil {
 		return Sites{}, err
 	}
 	image = image[:f.Size]
-	functions, roots := f.functions(image), f.roots()
 	var sites Sites
-	for _, s := range f.loads {
-		if s.Prot&ProtExec == 0 {
-			continue
+	for _, found := range f.cachedSites(image, cacheDir) {
+		site := Site{Range{uint64(found.Addr), uint64(found.Len)}, SiteKind(found.Kind)}
+		if found.Verdict != relink.Certain {
+			sites.Doubtful = append(sites.Doubtful, Doubt{site, found.Verdict == relink.Likely})
 		}
-		code := &relink.Code{Image: image, Start: int(s.Addr), End: int(s.stored().End()), Functions: functions, Roots: roots}
-		for _, found := range findSites(code) {
-			site := Site{Range{uint64(found.Addr), uint64(found.Len)}, SiteKind(found.Kind)}
-			if found.Verdict != relink.Certain {
-				sites.Doubtful = append(sites.Doubtful, Doubt{site, found.Verdict == relink.Likely})
-			}
-			if found.Verdict != relink.Unlikely {
-				relink.Rewrite(image, found)
-				sites.Code = append(sites.Code, site)
-			}
+		if found.Verdict != relink.Unlikely {
+			relink.Rewrite(image, found)
+			sites.Code = append(sites.Code, site)
 		}
 	}
 	return sites, nil
+}
+
+func (f *File) analyze(image []byte) (found []relink.Site) {
+	functions, roots := f.functions(image), f.roots()
+	for _, s := range f.loads {
+		if s.Prot&ProtExec != 0 {
+			code := &relink.Code{Image: image, Start: int(s.Addr), End: int(s.stored().End()), Functions: functions, Roots: roots}
+			found = append(found, findSites(code)...)
+		}
+	}
+	return found
 }
 
 // Survey returns what [File.Relink] would, for a caller that has no use for the image.

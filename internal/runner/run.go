@@ -101,7 +101,7 @@ func (r *run) start() process.Outcome {
 	b := &binder{plan: r.plan, process: r.process, standIns: map[framework.Symbol]framework.Addr{}}
 	linker, err := link.New(r.process, link.Config{
 		Title: r.plan.Title, Args: r.argv(), Log: r.plan.logs.own, Skip: r.plan.skips, Offer: r.plan.offer, Resolve: b.target,
-		Patches: r.plan.patches(), LowerAMD: r.plan.Profile.CPU.LowerAMD,
+		Patches: r.plan.patches(), LowerAMD: r.plan.Profile.CPU.LowerAMD, CacheDir: r.cacheDir(),
 	})
 	if err != nil {
 		r.process.End(process.Outcome{Status: process.StatusCannotStart, Cause: err})
@@ -110,6 +110,8 @@ func (r *run) start() process.Outcome {
 	defer linker.Close()
 	return linker.Run()
 }
+
+func (r *run) cacheDir() string { return filepath.Join(cacheDir(), folderName(r.plan.Title)) }
 
 func (r *run) argv() []string { return append([]string{"/app0/eboot.bin"}, r.Args...) }
 
@@ -143,7 +145,7 @@ func (r *run) prepare() (err error) {
 	process.Provide(r.process, framework.Title{
 		ID: title.Param.TitleID, Name: title.Param.Name, Version: title.Param.ContentVersion,
 		Args: r.argv(), Dir: title.Dir,
-		DataDir: filepath.Join(dataDir(), folderName(title)), CacheDir: filepath.Join(cacheDir(), folderName(title)),
+		DataDir: filepath.Join(dataDir(), folderName(title)), CacheDir: r.cacheDir(),
 	})
 	process.Provide(r.process, framework.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	process.Provide(r.process, vulkan.Options{Name: plan.Profile.GPU.Name})

@@ -168,7 +168,7 @@ func (b *batch) relocate(im *image) error {
 	if err := b.patch(im, bytes); err != nil {
 		return &loader.Error{Path: f.Path, Err: err}
 	}
-	sites, err := f.Relink(bytes)
+	sites, err := f.RelinkCached(bytes, b.config.CacheDir)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,8 @@ type Config struct {
 	Patches []Patch
 	// LowerAMD replaces AMD's own instructions even where the host has them.
 	LowerAMD bool
+	// CacheDir, unless empty, is a folder for this title alone, where relinking keeps its results.
+	CacheDir string
 	Log      zerolog.Logger
 }
 
