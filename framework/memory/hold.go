@@ -76,12 +76,23 @@ func (s *Space) Hold(a Addr, size uint64) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, r := range s.regions.overlapping(a, a.Add(size)) {
-		r = r.clip(a, a.Add(size))
-		if r.Kind.ours() || r.Prot&Execute != 0 || r.Kind == Direct && len(s.windowsOn(r.Physical, r.Size)) > 1 {
+		if r.Kind.ours() || r.Prot&Execute != 0 || s.aliased(r.clip(a, a.Add(size))) {
 			return false
 		}
 	}
 	return native.Hold(uint64(a), size) == nil
+}
+
+// Aliased reports whether any of a range's memory has another address too.
+func (s *Space) Aliased(a Addr, size uint64) bool {
+	regions := s.Regions(a, a.Add(size))
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(regions, s.aliased)
+}
+
+func (s *Space) aliased(r Region) bool {
+	return r.Kind == Direct && len(s.windowsOn(r.Physical, r.Size)) > 1
 }
 
 // Release undoes Hold for the pages that a range touches.

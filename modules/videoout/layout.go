@@ -1,6 +1,10 @@
 package videoout
 
-import "image"
+import (
+	"image"
+
+	"github.com/caliban-hle/caliban/internal/gpu/tiling"
+)
 
 // A layout says where each pixel of a buffer is.
 type layout struct {
@@ -21,22 +25,23 @@ const (
 // every 128, even where a tile is less high.
 type swizzle struct{ runs, rows []uint16 }
 
-// swizzles has AMD's SW_64KB_R_X by bytes per pixel. Each set bit of a coordinate flips the
-// listed bits of the offset. The 4-byte pattern is that of SDL's PS5 back end; the 8-byte one
-// is KytyPS5's.
-var swizzles = map[int]swizzle{
-	4: {spread(0x80, 0x100, 0x2200, 0x800, 0x8400), spread(0x10, 0x20, 0x40, 0x1100, 0x200, 0x400, 0x4800)},
-	8: {spread(0x20, 0x40, 0x2100, 0x200, 0x800, 0x8400), spread(0x10, 0x80, 0x1000, 0x100, 0x4200, 0x400, 0x800)},
-}
+// swizzles has AMD's SW_64KB_R_X by bytes per pixel.
+var swizzles = map[int]swizzle{4: newSwizzle(4), 8: newSwizzle(8)}
 
-func spread(bits ...uint16) []uint16 {
-	offsets := []uint16{0}
-	for _, bit := range bits {
-		for _, offset := range offsets {
-			offsets = append(offsets, offset^bit)
-		}
+func newSwizzle(bytes uint32) (s swizzle) {
+	l, err := tiling.New(tiling.Shape{
+		Mode: tiling.RenderTarget, ElementBytes: bytes, Width: tileWidth, Height: tileWidth, Slices: 1, Levels: 1, Samples: 1,
+	})
+	if err != nil {
+		panic(err)
 	}
-	return offsets
+	for x := uint32(0); x < tileWidth; x += runBytes / bytes {
+		s.runs = append(s.runs, uint16(l.Offset(0, x, 0, 0, 0)))
+	}
+	for y := range uint32(tileWidth) {
+		s.rows = append(s.rows, uint16(l.Offset(0, 0, y, 0, 0)))
+	}
+	return s
 }
 
 func (l layout) tileHeight() int { return tileBytes / tileWidth / l.format.bytes }

@@ -18,7 +18,8 @@ type block struct {
 	buffer     *vulkan.Buffer
 	generation memory.Generation
 	// pages is nil if the buffer is the guest's memory itself.
-	pages []copiedPage
+	pages   []copiedPage
+	replica *replica
 	// current is a part of a copy that was up to date at the stamp checked.
 	current extent
 	checked memory.Stamp
@@ -48,10 +49,24 @@ func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.S
 		if e.size() == 0 {
 			return stream.Span{}, nil
 		}
+		if p := c.twinOf(e); p != nil {
+			return c.bindTwin(p, e, written)
+		}
 		if err := c.expose(e, written); err != nil {
 			return stream.Span{}, err
 		}
-		return c.bind(e, written)
+		b, err := c.blockFor(e)
+		if err == nil {
+			err = c.use(b, e, written)
+		}
+		if err != nil {
+			return stream.Span{}, err
+		}
+		span := b.span(e)
+		if c.replicates && !written && b.pages == nil {
+			span.Buffer, err = c.replicated(b, e)
+		}
+		return span, err
 	})
 }
 
@@ -112,6 +127,11 @@ func (c *Cache) bind(e extent, written bool) (stream.Span, error) {
 func (c *Cache) use(b *block, e extent, written bool) error {
 	if b.pages != nil {
 		if err := c.refresh(b, e); err != nil {
+			return err
+		}
+	}
+	if written && b.replica != nil {
+		if err := c.unreplicate(b, e); err != nil {
 			return err
 		}
 	}
@@ -204,6 +224,10 @@ func (c *Cache) absorb(b, old *block) {
 func (c *Cache) release(b *block) {
 	c.Stream.Discard(b.buffer)
 	c.Stats.Held -= b.size()
+	if b.replica != nil && b.replica.buffer != nil {
+		c.Stream.Discard(b.replica.buffer)
+		c.Stats.Held -= b.size()
+	}
 	c.table.valid = false
 }
 

@@ -47,6 +47,13 @@ func TestRandomWorkAgreesWithPlainMemory(t *testing.T) {
 				r.fence()
 				r.same(what, r.peek(base+gpu.Address(from), length), model[from:][:length])
 			case 8:
+				if step%2 == 0 {
+					length = p.size()
+					to, from = uint64(p.address-base), random.Uint64N(size-length)
+				}
+				if step%4 == 0 {
+					to, from = from, to
+				}
 				copy(model[to:][:length], model[from:])
 				r.must(r.Copy(base+gpu.Address(to), base+gpu.Address(from), uint32(length)))
 			case 9:
@@ -152,6 +159,57 @@ func TestOneDrawMayBindItsTargetAsABufferToo(t *testing.T) {
 		r.fence()
 		p.tile(0, memory, rows)
 		r.same("in memory", r.peek(p.address, p.size()), memory)
+	})
+}
+
+func TestATargetIsABufferWithoutLeavingTheDevice(t *testing.T) {
+	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+		from, _ := r.place(flat(tiling.RenderTarget, 256, 128))
+		to, memory := r.place(from)
+		for range 2 {
+			r.draw(to)
+			rows := r.draw(from)
+			r.must(r.Copy(to.address, from.address, uint32(to.size())))
+			if r.fence(); r.Stats.Flushes != 0 {
+				t.Errorf("%+v", r.Stats)
+			}
+			r.same("as a texture", r.sample(to, 0), rows)
+			to.tile(0, memory, rows)
+		}
+		r.must(r.reclaim())
+		if r.same("in memory", r.peek(to.address, to.size()), memory); r.Stats.Held != 0 {
+			t.Errorf("%+v", r.Stats)
+		}
+	})
+}
+
+func TestSettledBuffersAreReadFromAReplica(t *testing.T) {
+	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+		const size = 3 * memory.PageSize
+		mesh, out, want := r.alloc(size), r.alloc(size), r.noise(size)
+		frames := func(n int, replicated bool) {
+			t.Helper()
+			for range n {
+				r.must(r.Copy(out, mesh, size))
+				r.fence()
+				r.same("the copy", r.peek(out, size), want)
+			}
+			if span := check(r.Buffer(mesh, size, false))(t); (span.Buffer.Bytes == nil) != replicated {
+				t.Fatalf("replicated is not %v", replicated)
+			}
+		}
+		r.poke(mesh, want)
+		frames(1, false)
+		frames(5, true)
+		r.poke(mesh+memory.PageSize, r.fillWithNoise(want[memory.PageSize:][:8]))
+		frames(5, false)
+		frames(15, true)
+		r.must(r.Fill(mesh, 0, 8))
+		clear(want[:8])
+		frames(1, false)
+		if frames(20, true); r.Stats.Uploaded != size+2*memory.PageSize {
+			t.Errorf("%+v", r.Stats)
+		}
 	})
 }
 

@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/caliban-hle/caliban/framework/memory"
+	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu/resource/internal/texels"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/internal/gpu/tiling"
 )
 
-// plane is guest memory that a surface depends on: an aspect of its image or, without an Image, its metadata.
+// plane is guest memory that a surface depends on: an aspect of its image or, without an Image,
+// a twin or its metadata.
 type plane struct {
 	extent
 	texels.Plane
@@ -27,6 +29,11 @@ type plane struct {
 	// filled is set if a fill went straight to the image. Memory is then still owed the word, in its padding.
 	filled   bool
 	fillWord uint32
+
+	twin *plane
+	// buffer is set for a twin, and bound is then its last binding.
+	buffer *vulkan.Buffer
+	bound  *binding
 }
 
 // track starts to follow a new plane's memory.
@@ -37,7 +44,8 @@ func (c *Cache) track(s *surface, p *plane) {
 	c.index.add(p)
 }
 
-func (p *plane) owns(o entry[*plane]) bool { return o.value == p }
+// owns reports whether a range is the plane's or its twin's.
+func (p *plane) owns(o entry[*plane]) bool { return o.value == p || o.value == p.twin }
 
 func (p *plane) outdate(e extent) {
 	if e = e.intersect(p.extent); p.stale.size() > 0 {
@@ -96,18 +104,29 @@ func (c *Cache) load(p *plane) error {
 			edges[i] = bytes.Clone(data)
 		}
 	}
+	load := c.loadImage
+	if p.buffer != nil {
+		load = c.loadTwin
+	}
+	if err := load(p, stale); err != nil {
+		return err
+	}
+	p.stale, p.edges, p.filled = extent{}, edges, p.filled && slices.ContainsFunc(c.owned.in(p.extent), p.owns)
+	c.changes++
+	c.Stats.Loads++
+	return nil
+}
+
+func (c *Cache) loadImage(p *plane, stale extent) error {
 	for part := range p.Parts(stale.lo-p.lo, stale.hi-p.lo) {
-		from, err := c.gather(extent{p.lo + part.Lo, p.lo + part.Hi})
+		scratch, err := c.gather(extent{p.lo + part.Lo, p.lo + part.Hi})
 		if err == nil {
-			err = c.mover.Load(&p.Plane, part, from)
+			err = c.mover.Load(&p.Plane, part, uint64(scratch.Address))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	p.stale, p.edges, p.filled = extent{}, edges, p.filled && slices.ContainsFunc(c.owned.in(p.extent), p.owns)
-	c.changes++
-	c.Stats.Loads++
 	return nil
 }
 
@@ -118,14 +137,14 @@ func (c *Cache) mappedRuns(e extent, do func(run extent) error) error {
 	return e.runs(c.mapped, do)
 }
 
-// gather collects an extent's newest data in scratch memory, and returns its device address. What
+// gather collects an extent's newest data at the start of scratch memory. What
 // another surface has goes there from its image, and not through guest memory.
-func (c *Cache) gather(e extent) (uint64, error) {
+func (c *Cache) gather(e extent) (*vulkan.Buffer, error) {
 	scratch, err := c.mover.Tiled(e.size())
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	covered := slices.DeleteFunc(slices.Clone(c.owned.in(e)), func(o entry[*plane]) bool { return !o.value.padded() })
+	covered := slices.DeleteFunc(slices.Clone(c.owned.in(e)), func(o entry[*plane]) bool { return !o.value.padded() && o.value.buffer == nil })
 	owners := slices.Clone(c.owned.in(e))
 	if len(covered) > 0 || !c.mapped(e) {
 		c.outside().FillBuffer(scratch, 0, memory.RoundUp(e.size(), 4), 0)
@@ -139,19 +158,23 @@ func (c *Cache) gather(e extent) (uint64, error) {
 			return err
 		})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	for _, o := range owners {
 		if err := c.store(o.value, o.intersect(e), stream.Span{Buffer: scratch, Offset: max(o.lo, e.lo) - e.lo}); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	return uint64(scratch.Address), nil
+	return scratch, nil
 }
 
 // store writes a plane's texels in an extent to a buffer.
 func (c *Cache) store(p *plane, e extent, to stream.Span) error {
+	if p.buffer != nil {
+		c.outside().CopyBuffer(to.Buffer, to.Offset, p.buffer, e.lo-p.lo, e.size())
+		return nil
+	}
 	if p.filled {
 		c.outside().FillBuffer(to.Buffer, to.Offset, e.size(), p.fillWord)
 	}

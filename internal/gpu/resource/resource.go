@@ -62,6 +62,7 @@ type Cache struct {
 	table      pageTable
 	surfaces
 
+	replicates bool // the device is far from guest memory
 	publishing bool // nothing may submit
 	trimmed    stream.Serial
 	// capacity, if set, is where device memory runs out. Drivers for the CPU never do.
@@ -71,6 +72,7 @@ type Cache struct {
 // New returns an empty cache.
 func New(config Config) (*Cache, error) {
 	c := &Cache{Config: config, generation: config.Memory.Generation(), reaches: map[extent]uint64{}}
+	c.replicates = c.Device.Type == vulkan.DiscreteGPU
 	if c.Budget == 0 {
 		c.Budget = c.Device.LocalBytes() / 4 * 3
 	}
@@ -86,6 +88,9 @@ func (c *Cache) Close() {
 	c.closeSurfaces()
 	for _, b := range c.blocks {
 		b.buffer.Destroy()
+		if b.replica != nil && b.replica.buffer != nil {
+			b.replica.buffer.Destroy()
+		}
 	}
 	for _, w := range c.writes {
 		if w.snapshots != nil {

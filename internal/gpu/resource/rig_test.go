@@ -49,7 +49,7 @@ func newRig(t testing.TB, device *vulkan.Device, s setup) *rig {
 		config.Lock = &r.lock
 	}
 	r.Cache = check(New(config))(t)
-	r.Stream.BeforeFence = r.Publish
+	r.Stream.BeforeFence, r.replicates = r.Publish, true
 	r.lock.Lock()
 	t.Cleanup(func() {
 		r.Detach()

@@ -248,15 +248,30 @@ func (c *Cache) dropSurface(s *surface) {
 	s.retired, s.gone = true, true
 	c.all = slices.DeleteFunc(c.all, func(other *surface) bool { return other == s })
 	c.index.drop(s)
-	c.Stream.Discard(s.image)
+	c.Stream.Discard(s)
 	c.Stats.Held -= s.image.Bytes
+	for _, p := range s.planes {
+		if p.twin != nil {
+			c.Stats.Held -= p.size()
+		}
+	}
+}
+
+// Destroy frees the image and the twins.
+func (s *surface) Destroy() {
+	s.image.Destroy()
+	for _, p := range s.planes {
+		if p.twin != nil {
+			p.twin.buffer.Destroy()
+		}
+	}
 }
 
 func (c *Cache) surfaceVictims(list []victim) []victim {
 	for _, s := range c.all {
 		list = append(list, victim{used: s.used, dirty: c.dirty(s), evict: func() error {
 			for _, p := range s.planes {
-				if err := c.flushIf(p.extent, func(owner *plane) bool { return owner == p }); err != nil {
+				if err := c.flushIf(p.extent, func(owner *plane) bool { return owner.surface == s }); err != nil {
 					return err
 				}
 			}
@@ -289,7 +304,7 @@ func (c *Cache) closeSurfaces() {
 	}
 	c.Detach()
 	for _, s := range c.all {
-		s.image.Destroy()
+		s.Destroy()
 	}
 	for _, s := range c.byInfo {
 		s.Destroy()

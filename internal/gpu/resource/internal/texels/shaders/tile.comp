@@ -33,7 +33,7 @@ void main() {
     uint64_t there = tiled + offset, here = rows + ((id.z * height + id.y) * width + id.x << e.y);
     uvec4 value = retile != 0 ? load(here, e.y) : load(there, e.x);
     if (e.x != e.y) // 16-bit depth, which the image has as floats
-        value.x = retile != 0 ? uint(round(clamp(uintBitsToFloat(value.x), 0, 1) * 65535)) : floatBitsToUint(value.x / 65535.0);
+        value.x = retile != 0 ? uint(round(clamp(uintBitsToFloat(value.x), 0, 1) * 65535)) : floatBitsToUint(min(value.x / 65535.0, 1));
     if (retile != 0) store(there, e.x, value);
     else store(here, e.y, value);
 }
