@@ -77,6 +77,7 @@ func (d *display) Flip(picture framework.Picture) {
 	}
 	d.mu.Unlock()
 
+	f.pacer.flip(time.Now())
 	f.input.advance(flips)
 	if window := d.window.Load(); window != nil {
 		d.measureRate()

@@ -40,6 +40,7 @@ type Frontend struct {
 	mouse    mouse
 	mixer    *mixer
 	prompter prompter
+	pacer    pacer
 
 	mu       sync.Mutex
 	system   *host.System // started on first use
@@ -73,6 +74,7 @@ func New(options Options) (*Frontend, error) {
 		}
 	}
 	f.mixer = newMixer(recording, f.openSpeaker, &f.paused)
+	f.mixer.ranDry = f.pacer.audioGap
 	return f, nil
 }
 

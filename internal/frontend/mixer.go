@@ -21,6 +21,7 @@ type mixer struct {
 	recording *wavFile // may be nil
 	openSink  func(lost sink) sink
 	paused    *atomic.Bool
+	ranDry    func() // may be nil
 	written   chan struct{}
 	quit      chan struct{}
 	running   sync.WaitGroup
@@ -150,6 +151,9 @@ func (m *mixer) mixBlock() [][2]int16 {
 			sum[i][1] += frame[1]
 		}
 		s.queue = slices.Delete(s.queue, 0, n)
+		if s.playing && n < blockFrames && !m.closed && m.ranDry != nil {
+			m.ranDry()
+		}
 		s.playing = s.playing && n == blockFrames
 		s.waiters.WakeAll()
 	}

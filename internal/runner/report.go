@@ -13,21 +13,36 @@ import (
 	"github.com/caliban-hle/caliban/framework/nid"
 	"github.com/caliban-hle/caliban/framework/process"
 	"github.com/caliban-hle/caliban/framework/profile"
+	"github.com/caliban-hle/caliban/internal/frontend"
 )
 
 // Report is what --report writes: everything that a bug report needs.
 type Report struct {
-	Version string       `json:"version"`
-	Go      string       `json:"go"`
-	Host    Host         `json:"host"`
-	Title   TitleInfo    `json:"title"`
-	Profile []Setting    `json:"profile"`
-	End     End          `json:"end"`
-	Seconds float64      `json:"seconds"`
-	Flips   uint64       `json:"flips"`
-	Calls   []Call       `json:"calls"`
-	Stubs   []Call       `json:"stubs"`
-	Missing []ImportInfo `json:"missing"`
+	Version   string          `json:"version"`
+	Go        string          `json:"go"`
+	Host      Host            `json:"host"`
+	Title     TitleInfo       `json:"title"`
+	Profile   []Setting       `json:"profile"`
+	End       End             `json:"end"`
+	Seconds   float64         `json:"seconds"`
+	Flips     uint64          `json:"flips"`
+	Pacing    frontend.Pacing `json:"pacing"`
+	Collector Collector       `json:"collector"`
+	Calls     []Call          `json:"calls"`
+	Stubs     []Call          `json:"stubs"`
+	Missing   []ImportInfo    `json:"missing"`
+}
+
+// Collector says how much Go's garbage collector has stopped the title.
+type Collector struct {
+	Collections    int64   `json:"collections"`
+	LongestPauseMS float64 `json:"longest_pause_ms"`
+}
+
+func collector() Collector {
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
+	return Collector{stats.NumGC, slices.Max(append(stats.Pause, 0)).Seconds() * 1e3}
 }
 
 // Host describes the machine.
@@ -107,7 +122,7 @@ func (r *run) report(end End, elapsed time.Duration) Report {
 		report.Missing = append(report.Missing, r.plan.Missing()...)
 	}
 	if r.frontend != nil {
-		report.Flips = r.frontend.Flips()
+		report.Flips, report.Pacing, report.Collector = r.frontend.Flips(), r.frontend.Pacing(), collector()
 	}
 	if r.process == nil {
 		return report

@@ -47,7 +47,7 @@ func build(t *testing.T, name string, options ...guesttest.Option) title {
 	return title(dir)
 }
 
-func absolute(t *testing.T, path string) string {
+func absolute(t testing.TB, path string) string {
 	t.Helper()
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -64,7 +64,7 @@ var (
 	complaint  = regexp.MustCompile(`(?i)VUID-|SYNC-HAZARD|validation|spirv-val`)
 )
 
-func user(t *testing.T) *e2e.User {
+func user(t testing.TB) *e2e.User {
 	u := e2e.NewUser(t)
 	if *caliban != "" {
 		u.Binary = absolute(t, *caliban)
