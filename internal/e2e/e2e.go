@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,9 @@ func Binary(t testing.TB) string {
 
 // A User has private XDG folders, no display and no CALIBAN_* variables. What one run saves, the next finds.
 type User struct {
-	t testing.TB
+	// Timeout kills a run that takes longer; two minutes if it is 0.
+	Timeout time.Duration
+	t       testing.TB
 	// Home is the working directory, and holds the XDG folders config, data and cache.
 	Home string
 	// Env is added to the environment.
@@ -117,7 +120,7 @@ func (u *User) Command(args ...string) *exec.Cmd {
 		binary = Binary(u.t)
 	}
 	u.recordImports(args)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(u.Timeout, 2*time.Minute))
 	u.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir, cmd.WaitDelay = u.Home, 10*time.Second

@@ -15,6 +15,7 @@ var pacingFrames = flag.Int("pacing-frames", 600, "how many frames BenchmarkPaci
 // BenchmarkPacing plays the demo, and reports its hitches and how its memory grew in the last three quarters of the run.
 func BenchmarkPacing(b *testing.B) {
 	u := user(b)
+	u.Timeout = time.Hour
 	path := filepath.Join(u.Home, "report.json")
 	cmd := u.Command("demo", "--headless", "--frames", fmt.Sprint(*pacingFrames), "--report", path)
 	if err := cmd.Start(); err != nil {
