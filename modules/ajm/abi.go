@@ -2,7 +2,7 @@ package ajm
 
 import (
 	fw "github.com/caliban-hle/caliban/framework"
-	"github.com/caliban-hle/caliban/modules/ajm/internal/codec"
+	"github.com/caliban-hle/caliban/modules/internal/codec"
 )
 
 // The codes, flags and sidebands are shadPS4's, and the batch's layout and the jobs' sizes
@@ -73,17 +73,9 @@ const (
 	atrac9RIFF  instanceFlags = 1 << 32 // a file's header gives the parameters
 )
 
-func (f instanceFlags) channels() int      { return int(f >> 3 & 15) }
-func (f instanceFlags) encoding() encoding { return encoding(f >> 7 & 7) }
-func (f instanceFlags) ofCodec() uint32    { return uint32(f >> 32) }
-
-type encoding uint32
-
-const (
-	int16Samples encoding = iota
-	int32Samples
-	floatSamples
-)
+func (f instanceFlags) channels() int            { return int(f >> 3 & 15) }
+func (f instanceFlags) encoding() codec.Encoding { return codec.Encoding(f >> 7 & 7) }
+func (f instanceFlags) ofCodec() uint32          { return uint32(f >> 32) }
 
 type jobFlags uint64
 
@@ -135,7 +127,7 @@ type streamSideband struct {
 
 type formatSideband struct {
 	Channels, Speakers, Rate uint32
-	Encoding                 encoding
+	Encoding                 codec.Encoding
 	Bitrate                  uint32
 	_                        uint32
 }

@@ -7,16 +7,13 @@ import (
 
 	fw "github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/host/avcodec"
-	"github.com/caliban-hle/caliban/modules/ajm/internal/codec"
+	"github.com/caliban-hle/caliban/modules/internal/codec"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 const library = "libSceAjm"
 
-type options struct {
-	Libavcodec fw.Path `toml:"libavcodec" doc:"FFmpeg's libavcodec, if it is not to be the newest that the system has"`
-}
-
-var profileOptions = fw.RegisterOptions(library, func() options { return options{} })
+var profileOptions = fw.RegisterOptions(library, func() codec.Settings { return codec.Settings{} })
 
 func init() {
 	shares := fw.Partial("each frame of an ATRAC9 superframe is said to use an equal share of the input")
@@ -77,8 +74,7 @@ type context struct {
 
 func newAjm(h fw.Host) (*ajm, error) {
 	o, err := profileOptions.Get(h)
-	load := func() (*avcodec.Library, error) { return avcodec.Load(string(o.Libavcodec)) }
-	return &ajm{host: h, libavcodec: sync.OnceValues(load), contexts: map[contextID]*context{}}, err
+	return &ajm{host: h, libavcodec: o.Loader(), contexts: map[contextID]*context{}}, err
 }
 
 func (a *ajm) next() uint32 {
@@ -97,10 +93,7 @@ func (a *ajm) with(id contextID, f func(*context) status) status {
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidParameter
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidParameter)
 }
 
 func (a *ajm) initialize(t *fw.Thread, _ uint64, out fw.Ptr[contextID]) status {
@@ -158,7 +151,7 @@ func (a *ajm) createInstance(t *fw.Thread, id contextID, kind codecID, flags ins
 		switch {
 		case !c.registered[kind]:
 			return errNotRegistered
-		case flags.encoding() > floatSamples, out.At(t) == nil:
+		case flags.encoding() > codec.Float, out.At(t) == nil:
 			return errInvalidParameter
 		case codecs[kind].create == nil:
 			t.Unsupported("codec %d", kind)

@@ -9,6 +9,7 @@ import (
 
 	fw "github.com/caliban-hle/caliban/framework"
 	mt "github.com/caliban-hle/caliban/framework/moduletest"
+	"github.com/caliban-hle/caliban/modules/internal/codec"
 )
 
 func TestMP3(t *testing.T) {
@@ -176,7 +177,7 @@ func TestBatchesAndHandles(t *testing.T) {
 }
 
 func TestWithoutLibavcodec(t *testing.T) {
-	r := newContext(t, mt.Options(func(o *options) { o.Libavcodec = fw.Path(t.TempDir() + "/libavcodec.so") }))
+	r := newContext(t, mt.Options(func(o *codec.Settings) { o.Libavcodec = fw.Path(t.TempDir() + "/libavcodec.so") }))
 	r.Returns(0, "sceAjmModuleRegister", r.context, mp3Codec, 0)
 	if cause := r.Ends("sceAjmInstanceCreate", r.context, mp3Codec, 1, r.Alloc(4)).Cause; !strings.Contains(cause.Error(), "apt install ffmpeg") {
 		t.Errorf("stopped with: %v", cause)

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	fw "github.com/caliban-hle/caliban/framework"
-	"github.com/caliban-hle/caliban/modules/ajm/internal/codec"
+	"github.com/caliban-hle/caliban/modules/internal/codec"
 )
 
 // An instance decodes one stream.

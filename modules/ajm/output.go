@@ -1,9 +1,10 @@
 package ajm
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/caliban-hle/caliban/modules/internal/codec"
 )
 
 // output holds decoded samples until a job has room for them, and resamples them on the way out.
@@ -84,11 +85,11 @@ func (o *output) resample(w *writer) int {
 // A writer fills a job's output buffers in turn.
 type writer struct {
 	buffers       [][]byte
-	encoding      encoding
+	encoding      codec.Encoding
 	size, written int // in bytes
 }
 
-func newWriter(buffers [][]byte, e encoding) writer {
+func newWriter(buffers [][]byte, e codec.Encoding) writer {
 	w := writer{buffers: buffers, encoding: e}
 	for _, b := range buffers {
 		w.size += len(b)
@@ -96,20 +97,13 @@ func newWriter(buffers [][]byte, e encoding) writer {
 	return w
 }
 
-func (e encoding) size() int {
-	if e == int16Samples {
-		return 2
-	}
-	return 4
-}
-
 // room returns how many more samples fit.
-func (w *writer) room() int { return (w.size - w.written) / w.encoding.size() }
+func (w *writer) room() int { return (w.size - w.written) / w.encoding.Size() }
 
 func (w *writer) write(samples []float32) {
 	var scratch [1024]byte
 	for chunk := range slices.Chunk(samples, len(scratch)/4) {
-		data := w.encoding.append(scratch[:0], chunk)
+		data := w.encoding.Append(scratch[:0], chunk)
 		for w.written += len(data); len(data) > 0; {
 			n := copy(w.buffers[0], data)
 			if data, w.buffers[0] = data[n:], w.buffers[0][n:]; len(w.buffers[0]) == 0 {
@@ -117,22 +111,4 @@ func (w *writer) write(samples []float32) {
 			}
 		}
 	}
-}
-
-func (e encoding) append(data []byte, samples []float32) []byte {
-	le := binary.LittleEndian
-	scale := func(sample float32, full float64) int32 {
-		return int32(math.RoundToEven(max(-full, min(float64(sample)*full, full-1))))
-	}
-	for _, sample := range samples {
-		switch e {
-		case int16Samples:
-			data = le.AppendUint16(data, uint16(scale(sample, 1<<15)))
-		case int32Samples:
-			data = le.AppendUint32(data, uint32(scale(sample, 1<<31)))
-		default:
-			data = le.AppendUint32(data, math.Float32bits(sample))
-		}
-	}
-	return data
 }

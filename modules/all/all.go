@@ -6,6 +6,7 @@ import (
 	_ "github.com/caliban-hle/caliban/modules/ampr"
 	_ "github.com/caliban-hle/caliban/modules/appcontent"
 	_ "github.com/caliban-hle/caliban/modules/audio"
+	_ "github.com/caliban-hle/caliban/modules/audiodec"
 	_ "github.com/caliban-hle/caliban/modules/audioout2"
 	_ "github.com/caliban-hle/caliban/modules/dialog"
 	_ "github.com/caliban-hle/caliban/modules/fiber"

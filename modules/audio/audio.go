@@ -8,6 +8,7 @@ import (
 	"time"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 	"github.com/caliban-hle/caliban/modules/internal/pcm"
 )
 
@@ -190,10 +191,7 @@ func (a *audio) setVolume(t *fw.Thread, h handle, channels uint32, volumes fw.Pt
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidPointer
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidPointer)
 }
 
 func (a *audio) getPortState(t *fw.Thread, h handle, out fw.Ptr[portState]) status {

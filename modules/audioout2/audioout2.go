@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 const library = "libSceAudioOut2"
@@ -95,10 +96,7 @@ func remove[T any](a *audio, table map[handle]T, h handle) status {
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidParam
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidParam)
 }
 
 // initialize has nothing to do that the constructor has not.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 func init() {
@@ -106,10 +107,7 @@ func (k *keyboards) withKeys(h handle, f func(*[maxKeys]uint16) status) status {
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidArg
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidArg)
 }
 
 func (k *keyboards) close(_ *fw.Thread, h handle) status {

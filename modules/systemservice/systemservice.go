@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 const library = "libSceSystemService"
@@ -111,10 +112,7 @@ func newSystem(h fw.Host) (*system, error) {
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errParameter
-	}
-	return ok
+	return kit.Store(t, out, value, errParameter)
 }
 
 func (s *system) getInt(t *fw.Thread, id paramID, out fw.Ptr[int32]) status {

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 const library = "libSceUserService"
@@ -153,10 +154,7 @@ func (u *users) withPlayer(user fw.UserID, f func(fw.Player) status) status {
 }
 
 func store[T any](t *fw.Thread, out fw.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidArgument
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidArgument)
 }
 
 func (u *users) terminate(*fw.Thread) status {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/memory"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 type video struct {
@@ -90,10 +91,7 @@ func (v *video) withPort(h handle, f func(*port) status) status {
 
 // store writes a result, with the code that the library gives for a bad pointer.
 func store[T any](t *framework.Thread, out framework.Ptr[T], value T) status {
-	if !out.Store(t, value) {
-		return errInvalidAddress
-	}
-	return ok
+	return kit.Store(t, out, value, errInvalidAddress)
 }
 
 func (v *video) checkHandle(_ *framework.Thread, h handle) status {

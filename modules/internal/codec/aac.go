@@ -9,12 +9,14 @@ import (
 const (
 	aacFrameSamples = 1024 // twice that with spectral band replication
 	aacRates        = 12
-	// aacDelay is how many frames a console's decoder takes before it gives samples, unless aacNoDelay is set.
-	aacDelay   = 2
-	aacNoDelay = 1 << 1
+	// aacDelay is how many frames a console's decoder takes before it gives samples, unless AACNoDelay is set.
+	aacDelay = 2
 
 	aacADTS, aacRaw = 1, 2
 )
+
+// AACNoDelay is the flag that has the first frames give their samples.
+const AACNoDelay = 1 << 1
 
 type aac struct {
 	base
@@ -45,7 +47,7 @@ func (a *aac) Initialize(parameters [16]byte) error {
 	return nil
 }
 
-func (a *aac) delayed() bool { return a.decoded < aacDelay && a.Flags&aacNoDelay == 0 }
+func (a *aac) delayed() bool { return a.decoded < aacDelay && a.Flags&AACNoDelay == 0 }
 
 // Peek takes a raw frame, which has no length of its own, to be all of the input.
 func (a *aac) Peek(in []byte) (Frame, error) {

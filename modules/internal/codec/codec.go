@@ -1,10 +1,12 @@
-// Package codec finds the frames of each kind of stream that Ajm takes, and has libavcodec decode them.
+// Package codec finds the frames of each kind of stream that Ajm and Audiodec take, and has libavcodec decode them.
 package codec
 
 import (
 	"errors"
 	"fmt"
+	"sync"
 
+	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/host/avcodec"
 )
 
@@ -45,6 +47,16 @@ type Decoder interface {
 	Format() Format
 	// Info returns the codec's own sideband.
 	Info() []uint32
+}
+
+// Settings are the profile's options for a library that decodes.
+type Settings struct {
+	Libavcodec framework.Path `toml:"libavcodec" doc:"FFmpeg's libavcodec, if it is not to be the newest that the system has."`
+}
+
+// Loader returns a function that loads libavcodec at its first call.
+func (s Settings) Loader() func() (*avcodec.Library, error) {
+	return sync.OnceValues(func() (*avcodec.Library, error) { return avcodec.Load(string(s.Libavcodec)) })
 }
 
 // Options are what a title chooses when it creates a decoder.
