@@ -76,6 +76,33 @@ func TestLoadingAtRunTime(t *testing.T) {
 		"helper starts\nplugin starts: one\nplugin stops: two\nhelper stops\nhelper starts\nplugin starts: three\n")
 }
 
+func TestWhatRetailTitlesCountOn(t *testing.T) {
+	source := func(name, text string) string { return guesttest.Source(t, name+".c", "#include \"guest.h\"\n"+text) }
+	title := guesttest.Build(t, "testdata/retail.c",
+		guesttest.PRX("libone", source("one", "EXPORT int twin(void) { return 1; }\nEXPORT int other_twin(void) { return twin(); }")),
+		guesttest.PRX("libtwo", source("two", "EXPORT int twin(void) { return 2; }")), guesttest.Library("libtwo", "twin"),
+		guesttest.Module(guest.Binary{Name: "late", Dir: "Media", Sources: []string{
+			source("late", "static __thread int mine = 5;\nEXPORT int *late_local(void) { return &mine; }"),
+		}}))
+	late, err := os.ReadFile(filepath.Join(title, "Media", "late.prx"))
+	for i := 0; i < 32 && err == nil; i++ {
+		err = os.WriteFile(filepath.Join(title, "Media", fmt.Sprintf("late%d.prx", i)), late, 0o666)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	run(t, title).WantStatus(0).WantStdout(" 0 failed")
+}
+
+func TestLibcOfEmptyStubs(t *testing.T) {
+	stubs := guesttest.Source(t, "stubs.c", "#include \"guest.h\"\nEXPORT void *malloc(size_t n) { return 0; }\nEXPORT int puts(const char *s) { return 0; }\nEXPORT void exit(int status) {}")
+	title := guesttest.Build(t, guesttest.Source(t, "homebrew.c", `
+		#include "check.h"
+		int puts(const char *);
+		int main(void) { return puts(memcpy(malloc(3), "hi", 3)) < 0; }`), guesttest.PRX("libc", stubs))
+	prints(t, title, "hi\n")
+}
+
 func TestModuleInformation(t *testing.T) {
 	title := guesttest.Build(t, "testdata/info.c", guesttest.PRX("helper", "testdata/helper.c"))
 	run(t, title).WantStatus(0).WantStdout(" 0 failed")

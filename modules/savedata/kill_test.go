@@ -120,3 +120,17 @@ func TestTwoRunsDoNotShareASave(t *testing.T) {
 		t.Errorf("found save %d, want 1", second.found)
 	}
 }
+
+func TestTitlesDoNotShareSaves(t *testing.T) {
+	player := e2e.NewUser(t)
+	titles := [2]string{guesttest.Build(t, "testdata/saver.c", guesttest.ID("TEST00001")), guesttest.Build(t, "testdata/saver.c", guesttest.ID("TEST00002"))}
+	for round, title := range append(titles[:], titles[0]) {
+		s := startSaver(t, player.Command("run", title, "--headless"))
+		if (s.found > 0) != (round == 2) {
+			t.Errorf("round %d found save %d", round, s.found)
+		}
+		for s.saved == 0 && s.next() {
+		}
+		s.kill()
+	}
+}
