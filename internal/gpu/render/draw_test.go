@@ -2,6 +2,8 @@ package render
 
 import (
 	"math"
+	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/caliban-hle/caliban/internal/gpu"
@@ -70,5 +72,38 @@ func TestDrawsDoNotAllocate(t *testing.T) {
 	}
 	if s := r.Stats().Shaders; s.Compiled != 2 || s.Pipelines != 2 {
 		t.Errorf("%+v, want two modules and two pipelines", s)
+	}
+}
+
+// BenchmarkStateChanges is the recording thread's time for a draw after each kind of change.
+func BenchmarkStateChanges(b *testing.B) {
+	r := newRig(b, Config{})
+	r.prepareToDraw()
+	r.queue.Context[regs.ScreenScissor+1] = 1<<16 | 1
+	const copied = base + 1<<20
+	copy(r.bytes(copied, 256), r.bytes(redAndGreen, 256))
+	for _, c := range []struct {
+		name   string
+		change func(*gpu.Registers)
+	}{
+		{"none", func(*gpu.Registers) {}},
+		{"constants", func(g *gpu.Registers) { g.Shader[regs.PSUserData]++ }},
+		{"program", func(g *gpu.Registers) { g.Shader[regs.PSProgram] ^= (copied ^ redAndGreen) >> 8; g.ShaderVersion++ }},
+		{"scissor", func(g *gpu.Registers) { g.Context[regs.ScreenScissor+1] ^= 3; g.ContextVersion++ }},
+		{"blend", func(g *gpu.Registers) { g.Context[regs.CBBlend0Control] ^= 1<<30 | 1; g.ContextVersion++ }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			start := cpuTime(b, syscall.RUSAGE_THREAD)
+			for b.Loop() {
+				c.change(r.queue)
+				if err := r.Draw(r.queue, &threeVertices); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(cpuTime(b, syscall.RUSAGE_THREAD)-start)/float64(b.N), "ns/op")
+			must(b, r.finish())
+		})
 	}
 }

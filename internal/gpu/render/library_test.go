@@ -142,7 +142,7 @@ func BenchmarkRegister1260(b *testing.B) {
 		r.config.CacheDir, err = os.MkdirTemp(caches, "")
 		must(b, err)
 		r.restart()
-		start, used := time.Now(), processTime(b)
+		start, used := time.Now(), cpuTime(b, syscall.RUSAGE_SELF)
 		for _, p := range programs {
 			r.Prepare(p)
 		}
@@ -152,7 +152,7 @@ func BenchmarkRegister1260(b *testing.B) {
 			}
 		}
 		b.ReportMetric(time.Since(start).Seconds(), "s-to-SPIR-V")
-		b.ReportMetric((processTime(b) - used).Seconds(), "CPU-s")
+		b.ReportMetric((cpuTime(b, syscall.RUSAGE_SELF) - used).Seconds(), "CPU-s")
 	}
 	b.Run("SPIR-V", func(b *testing.B) {
 		for b.Loop() {
@@ -163,18 +163,18 @@ func BenchmarkRegister1260(b *testing.B) {
 	b.Run("Driver", func(b *testing.B) {
 		for b.Loop() {
 			translate(b)
-			start, used := time.Now(), processTime(b)
+			start, used := time.Now(), cpuTime(b, syscall.RUSAGE_SELF)
 			if r.library.preparer.workers.Wait(); r.Stats().Shaders.Pipelines != count {
 				b.Fatalf("only %+v", r.Stats().Shaders)
 			}
 			b.ReportMetric(time.Since(start).Seconds(), "s-in-driver")
-			b.ReportMetric((processTime(b) - used).Seconds(), "CPU-s-in-driver")
+			b.ReportMetric((cpuTime(b, syscall.RUSAGE_SELF) - used).Seconds(), "CPU-s-in-driver")
 		}
 	})
 }
 
-func processTime(t testing.TB) time.Duration {
+func cpuTime(t testing.TB, who int) time.Duration {
 	var usage syscall.Rusage
-	must(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	must(t, syscall.Getrusage(who, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -22,8 +22,8 @@ type drawKey struct {
 type drawState struct {
 	drawKey
 	valid bool
-	// derivation changes whenever the rest does.
-	derivation uint64
+	// derivation changes whenever the rest does, and contexts only with the context registers.
+	derivation, contexts uint64
 
 	mode         regs.ColorMode
 	outputs      regs.Outputs
@@ -67,6 +67,7 @@ func (r *Renderer) derive(g *gpu.Registers, d *gpu.Draw) (err error) {
 
 func (r *Renderer) deriveContext(c *regs.Context) error {
 	s := &r.graphics.state
+	s.contexts++
 	c.Outputs(&s.outputs)
 	if err := c.DepthStencil(&s.depth); err != nil {
 		return err

@@ -14,8 +14,8 @@ import (
 
 // targets is the attachments of the last draw.
 type targets struct {
-	// derivation is the draw state's when they were bound.
-	derivation uint64
+	// contexts is the draw state's when they were bound.
+	contexts uint64
 	// colors is by export, and nil for one that goes nowhere.
 	colors  [regs.ColorTargets]*resource.Target
 	depth   *resource.Target
@@ -35,7 +35,7 @@ func (r *Renderer) reuseTargets() bool {
 
 func (r *Renderer) bindTargets() (err error) {
 	s, t := &r.graphics.state, &r.graphics.targets
-	if t.derivation == s.derivation && r.reuseTargets() {
+	if t.contexts == s.contexts && r.reuseTargets() {
 		return nil
 	}
 	s.derivation++ // the views and formats may be others now
@@ -75,7 +75,7 @@ func (r *Renderer) bindTargets() (err error) {
 			t.pass.Area.Height = max(t.pass.Area.Height, uint32(scissor.Y)+scissor.Height)
 		}
 	}
-	t.derivation = s.derivation
+	t.contexts = s.contexts
 	return nil
 }
 
