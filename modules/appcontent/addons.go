@@ -73,8 +73,24 @@ func list[T any](t *fw.Thread, from inventory, out fw.Ptr[T], room uint32, count
 	return cmp.Or(kit.StoreAll(t, out, infos, bad), kit.StoreOptional(t, count, uint32(len(labels)), bad))
 }
 
+// find describes the add-on that has a label.
+func find[T any](t *fw.Thread, from inventory, in fw.Ptr[label], out fw.Ptr[T], bad, missing status, describe func(label) T) status {
+	l, readable := in.Load(t)
+	name := kit.Text(l[:])
+	if s := cmp.Or(kit.Unless(readable, bad), kit.Unless(slices.Contains(from.labels(), name), missing)); s != 0 {
+		return s
+	}
+	return kit.Store(t, out, describe(labelOf(name)), bad)
+}
+
+func infoOn(l label) addonInfo { return addonInfo{l, installed} }
+
+func (m *module) addonInfo(t *fw.Thread, _ uint32, in fw.Ptr[label], out fw.Ptr[addonInfo]) status {
+	return find(t, m, in, out, errParameter, errNoEntitlement, infoOn)
+}
+
 func (m *module) listAddons(t *fw.Thread, _ uint32, out fw.Ptr[addonInfo], room uint32, count fw.Ptr[uint32]) status {
-	return list(t, m, out, room, count, errParameter, func(l label) addonInfo { return addonInfo{l, installed} })
+	return list(t, m, out, room, count, errParameter, infoOn)
 }
 
 func (m *module) mountAddon(t *fw.Thread, _ uint32, in fw.Ptr[label], out fw.Ptr[mountPoint]) status {

@@ -1,8 +1,6 @@
 package appcontent
 
 import (
-	"slices"
-
 	fw "github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
@@ -49,13 +47,5 @@ func (e entitlements) list(t *fw.Thread, _ uint32, out fw.Ptr[entitlement], room
 }
 
 func (e entitlements) find(t *fw.Thread, _ uint32, in fw.Ptr[label], out fw.Ptr[entitlement]) status {
-	l, readable := in.Load(t)
-	switch name := kit.Text(l[:]); {
-	case !readable:
-		return errAccessParameter
-	case !slices.Contains(e.labels(), name):
-		return errAccessNoEntitlement
-	default:
-		return kit.Store(t, out, entitlementTo(labelOf(name)), errAccessParameter)
-	}
+	return find(t, e, in, out, errAccessParameter, errAccessNoEntitlement, entitlementTo)
 }

@@ -129,6 +129,9 @@ type module struct {
 }
 
 func parseFont(data []byte, index int) (*sfnt.Font, error) {
+	if len(data) == 0 {
+		return nil, errors.New("the font is empty") // sfnt would panic
+	}
 	fonts, err := sfnt.ParseCollection(data)
 	if err != nil {
 		return nil, err
@@ -144,7 +147,7 @@ func construct(h fw.Host) (*module, error) {
 	}
 	system, parseErr := parseFont(data, 0)
 	if err = cmp.Or(err, parseErr); err != nil {
-		return nil, errors.Join(fmt.Errorf("system_font %q", options.SystemFont), err)
+		return nil, fmt.Errorf("system_font %q: %w", options.SystemFont, err)
 	}
 	return &module{host: h, system: system}, nil
 }

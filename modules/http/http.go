@@ -38,6 +38,7 @@ func init() {
 		fw.Func1("sceHttpAbortWaitRequest", (*client).abortWait, fw.Partial("it ends only the calls that are already waiting")),
 
 		fw.Func5("sceHttpUriParse", (*client).parseURI, fw.Partial(`"." and ".." stay in the path`)),
+		fw.Func5("sceHttpUriBuild", (*client).buildURI, full),
 		fw.Func4("sceHttpUriEscape", (*client).escape, full),
 		fw.Func4("sceHttpUriUnescape", (*client).unescape, full),
 	},

@@ -85,6 +85,34 @@ func (*client) parseURI(t *fw.Thread, out fw.Ptr[uriElement], in fw.CString, poo
 		kit.StoreOptional(t, needed, uint64(len(texts)), errInvalidValue))
 }
 
+// The option that includes each part in a built URI, and the port.
+var partOptions = [partCount]uint32{scheme: 0x1, host: 0x2, path: 0x8, username: 0x10, password: 0x20, query: 0x40, fragment: 0x80}
+
+const portOption = 0x4
+
+func (*client) buildURI(t *fw.Thread, out fw.Ptr[byte], needed fw.Ptr[uint64], room uint64, in fw.Ptr[uriElement], options uint32) status {
+	element, readable := in.Load(t)
+	if !readable {
+		return errInvalidURL
+	}
+	var all, parts [partCount]string
+	for i, at := range element.Parts {
+		if all[i], _ = fw.CString(at).Load(t); options&partOptions[i] != 0 {
+			parts[i] = all[i]
+		}
+	}
+	when := func(wanted bool, text string) string {
+		if wanted {
+			return text
+		}
+		return ""
+	}
+	user := parts[username] + when(parts[password] != "", ":"+parts[password])
+	hasPort := options&portOption != 0 && element.Port != 0 && element.Port != defaultPorts[strings.ToLower(all[scheme])]
+	return storeText(t, when(parts[scheme] != "", parts[scheme]+":")+when(!element.Opaque, "//")+when(user != "", user+"@")+
+		parts[host]+when(hasPort, ":"+strconv.Itoa(int(element.Port)))+parts[path]+parts[query]+parts[fragment], out, needed, room)
+}
+
 // storeText gives only the size if there is no buffer. If the buffer is short, a console fills it and gives no size.
 func storeText(t *fw.Thread, text string, out fw.Ptr[byte], needed fw.Ptr[uint64], room uint64) status {
 	data := append([]byte(text), 0)

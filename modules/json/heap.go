@@ -1,7 +1,7 @@
 package json
 
 import (
-	"errors"
+	"fmt"
 	"sync"
 
 	fw "github.com/caliban-hle/caliban/framework"
@@ -98,7 +98,7 @@ func (m *module) lock() func() {
 func (m *module) alloc(t *fw.Thread, size int) fw.Addr {
 	a, err := m.host.Alloc(uint64(size))
 	if err != nil {
-		t.Stop(errors.Join(errors.New("no memory for a JSON value"), err))
+		t.Stop(fmt.Errorf("no memory for a JSON value: %w", err))
 	}
 	return a
 }

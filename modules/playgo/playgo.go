@@ -16,6 +16,7 @@ const library = "libScePlayGo"
 
 func init() {
 	full := fw.Full
+	everyOption := fw.Partial("it names every language and scenario, as in KytyPS5, whichever the title has")
 	fw.Register(library, construct,
 		fw.Func1("scePlayGoInitialize", (*module).initialize, full),
 		fw.Func0("scePlayGoTerminate", (*module).terminate, full),
@@ -33,6 +34,9 @@ func init() {
 		fw.Func2("scePlayGoSetInstallSpeed", (*module).setSpeed, full),
 		fw.Func2("scePlayGoGetLanguageMask", (*module).getLanguages, fw.Partial("it starts as every language, as in KytyPS5 and prosper; shadPS4 has the system's alone")),
 		fw.Func2("scePlayGoSetLanguageMask", (*module).setLanguages, full),
+		fw.Func3("scePlayGoGetOptionalChunk", (*module).optional, everyOption),
+		fw.Func3("scePlayGoGetSupportedOptionalChunk", (*module).optional, everyOption),
+		fw.Func3("scePlayGoPrefetchOptionalChunk", (*module).prefetchOptional, full),
 	)
 }
 
@@ -229,4 +233,20 @@ func (m *module) getLanguages(t *fw.Thread, h handle, out fw.Ptr[uint64]) status
 
 func (m *module) setLanguages(_ *fw.Thread, h handle, mask uint64) status {
 	return m.with(h, func() status { m.languages = mask; return 0 })
+}
+
+// optionalMasks are all the languages, and all the scenarios.
+var optionalMasks = map[int32]uint64{0: math.MaxUint64, 1: 0x1f}
+
+func (m *module) prefetchOptional(_ *fw.Thread, h handle, kind int32, mask fw.Addr) status {
+	return m.with(h, func() status {
+		return cmp.Or(kit.Unless(mask != 0, errBadPointer), kit.Unless(optionalMasks[kind] != 0, errInvalidArgument))
+	})
+}
+
+func (m *module) optional(t *fw.Thread, h handle, kind int32, out fw.Ptr[uint64]) status {
+	if s := m.prefetchOptional(t, h, kind, out.Addr()); s != 0 {
+		return s
+	}
+	return kit.Store(t, out, optionalMasks[kind], errBadPointer)
 }

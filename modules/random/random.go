@@ -18,7 +18,7 @@ type status uint32
 // KytyPS5 and shadPS4 agree on the code and the limit.
 const (
 	errInvalid status = 0x817c0016
-	maxSize           = 64
+	maxSize    uint64 = 64
 )
 
 type module struct{}

@@ -15,6 +15,8 @@ import (
 func init() {
 	full := fw.Full
 	fw.Register("libSceRtc", construct,
+		fw.Stub[*module]("sceRtcInit", 0, "the library works without it"),
+		fw.Stub[*module]("sceRtcEnd", 0, "the library works without it"),
 		fw.Func1("sceRtcGetCurrentTick", (*module).currentTick, full),
 		fw.Func1("sceRtcGetCurrentNetworkTick", (*module).currentTick, fw.Partial("it is the host's clock, as if the console had once been online")),
 		fw.Func2("sceRtcGetCurrentClock", (*module).currentClock, full),
@@ -31,6 +33,8 @@ func init() {
 		fw.Func2("sceRtcGetTick", reader(func(k tick) tick { return k }), full),
 		fw.Func2("sceRtcGetTime_t", reader(func(k tick) tick { return (max(k, unixEpoch) - unixEpoch) / second }), full),
 		fw.Func2("sceRtcGetWin32FileTime", reader(func(k tick) tick { return (max(k, win32Epoch) - win32Epoch) * 10 }), full),
+		fw.Func2("sceRtcGetDosTime", (*module).getDOSTime, full),
+		fw.Func2("sceRtcSetDosTime", (*module).setDOSTime, full),
 		fw.Func2("sceRtcSetTick", (*module).setTick, full),
 		fw.Func2("sceRtcSetTime_t", (*module).setUnixTime, full),
 		fw.Func2("sceRtcSetWin32FileTime", (*module).setWin32Time, full),
@@ -150,6 +154,21 @@ func (*module) setUnixTime(t *fw.Thread, out fw.Ptr[dateTime], seconds uint64) s
 
 func (*module) setWin32Time(t *fw.Thread, out fw.Ptr[dateTime], tenths uint64) status {
 	return storeDate(t, out, win32Epoch+tick(tenths/10), errInvalidPointer)
+}
+
+// A DOS time counts years from 1980, and seconds in twos.
+const dosEpoch = 1980
+
+func (*module) getDOSTime(t *fw.Thread, in fw.Ptr[dateTime], out fw.Ptr[[2]uint16]) status {
+	return convert(t, in, out, func(d dateTime) ([2]uint16, status) {
+		_, s := d.tick()
+		return [2]uint16{d.Hour<<11 | d.Minute<<5 | d.Second/2, (d.Year-dosEpoch)<<9 | d.Month<<5 | d.Day}, s
+	})
+}
+
+func (*module) setDOSTime(t *fw.Thread, out fw.Ptr[dateTime], packed uint32) status {
+	clock, date := uint16(packed), uint16(packed>>16)
+	return kit.Store(t, out, dateTime{dosEpoch + date>>9, date >> 5 & 15, date & 31, clock >> 11, clock >> 5 & 63, clock & 31 * 2, 0}, errInvalidPointer)
 }
 
 func (*module) compare(t *fw.Thread, first, second fw.Ptr[tick]) status {

@@ -12,6 +12,7 @@ import (
 func init() {
 	const uds = "sceNpUniversalDataSystem"
 	full := fw.Full
+	sizeOnly := fw.Stubbed("only the size is kept, since no trophy depends on bytes")
 	fw.Register("libSceNpUniversalDataSystem", newEvents, slices.Concat(
 		sessionRows(uds, func(e *events) *sessions { return &e.sessions }),
 		[]fw.Export[*events]{
@@ -26,6 +27,8 @@ func init() {
 			fw.Func1(uds+"DestroyEventPropertyArray", (*events).destroyNode, full),
 			fw.Func4(uds+"EventPropertyObjectSetObject", (*events).setChild, full),
 			fw.Func4(uds+"EventPropertyObjectSetArray", (*events).setChild, full),
+			fw.Func4(uds+"EventPropertyObjectSetBinary", (*events).setBinary, sizeOnly),
+			fw.Func3(uds+"EventPropertyArraySetBinary", (*events).appendBinary, sizeOnly),
 			fw.Func3(uds+"EventPropertyArraySetObject", (*events).appendChild, full),
 			fw.Func3(uds+"EventPropertyArraySetArray", (*events).appendChild, full),
 		},
@@ -209,6 +212,18 @@ func (e *events) setChild(t *fw.Thread, id nodeID, key fw.CString, source nodeID
 
 func (e *events) appendChild(t *fw.Thread, id, source nodeID, out fw.Ptr[nodeID]) status {
 	return e.put(id, "", func() *node { return e.adopt(t, source, out) })
+}
+
+func binaryLeaf(size uint64) func() *node {
+	return func() *node { return &node{value: scalar(fmt.Sprint(size, " bytes"))} }
+}
+
+func (e *events) setBinary(t *fw.Thread, id nodeID, key fw.CString, _ fw.Addr, size uint64) status {
+	return e.putKeyed(t, id, key, binaryLeaf(size))
+}
+
+func (e *events) appendBinary(_ *fw.Thread, id nodeID, _ fw.Addr, size uint64) status {
+	return e.put(id, "", binaryLeaf(size))
 }
 
 func printed[T fw.Arg](_ *fw.Thread, value T) (string, bool) { return fmt.Sprint(value), true }

@@ -23,6 +23,7 @@ func init() {
 		fw.Func7("sceNpTrophy2GetTrophyInfoArray", (*module).trophyInfos, oneLanguage),
 		fw.Func5("sceNpTrophy2GetTrophyIcon", (*module).trophyIcon, fw.Full),
 		fw.Stub[*module]("sceNpTrophy2RegisterUnlockCallback", 0, "the callback is never called: no other emulator shows its arguments"),
+		fw.Stub[*module]("sceNpTrophy2UnregisterUnlockCallback", 0, "no callback is ever kept"),
 		fw.Provides(func(m *module) eventSink { return m }),
 	)...)
 }

@@ -76,6 +76,8 @@ func TestAddons(t *testing.T) {
 	gives[uint32](c, 2, "GetAddcontInfoList", 0, list, 1)
 	c.holds(list, field("HATS", 20), int32(4), poison(1))
 
+	gives(c, [24]byte(pack(maps, int32(4))), "GetAddcontInfo", 0, maps)
+
 	point, files := field("/addcont1", 16), mt.Need[fw.Files](c.Module)
 	gives(c, [16]byte(point), "AddcontMount", 0, maps)
 	c.is(0x80d90003, "AddcontMount", 0, maps, c.Alloc(16))
@@ -150,6 +152,9 @@ func TestPlayGoHasEverythingInstalled(t *testing.T) {
 	gives[int64](c, -1, "GetLanguageMask", h)
 	c.ok("SetLanguageMask", h, 1<<62)
 	gives[int64](c, 1<<62, "GetLanguageMask", h)
+	gives[int64](c, -1, "GetOptionalChunk", h, 0)
+	gives[int64](c, 0x1f, "GetSupportedOptionalChunk", h, 1)
+	c.ok("PrefetchOptionalChunk", h, 1, in[int64](c, 1))
 	c.ok("Close", h)
 	c.ok("Terminate")
 	c.is(0x80b20005, "Terminate")

@@ -124,6 +124,29 @@ func TestFontDraws(t *testing.T) {
 	c.is(0x80460002, "RenderCharGlyphImage", f.font, 'A', surface, float32(0), float32(0), metrics, result)
 }
 
+func TestDamagedFonts(t *testing.T) {
+	f := openFonts(t)
+	surface, handle := f.Alloc(128), mt.Out[uint64](f.Module)
+	f.call("RenderSurfaceInit", surface, f.Alloc(64), 8, 1, 8, 8)
+	f.is(0x80460019, "OpenFontMemory", f.library, nil, 0, nil, handle)
+	drawn := 0
+	for i := range 2 * len(boxFont()) {
+		data := boxFont()
+		data[i/2] = []byte{0, 0x7f}[i%2]
+		if f.call("OpenFontMemory", f.library, data, len(data), nil, handle).Int32() != 0 {
+			continue
+		}
+		font := mt.Get(f.Module, handle)
+		f.ok("BindRenderer", font, f.renderer)
+		if f.call("RenderCharGlyphImage", font, 'A', surface, float32(0), float32(0), nil, nil).Int32() == 0 {
+			drawn++
+		}
+	}
+	if drawn == 0 || drawn == 2*len(boxFont()) {
+		t.Errorf("%d of the damaged fonts drew", drawn)
+	}
+}
+
 func TestFontWritesText(t *testing.T) {
 	f := openFonts(t)
 	c, source, text := f.caller, f.Alloc(0x60), f.text("A A\n")

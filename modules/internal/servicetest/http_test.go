@@ -93,6 +93,17 @@ func TestURIParts(t *testing.T) {
 	for _, bad := range []any{"http://a:65536/", "http://a:b/", "http://[::1/", nil} {
 		c.is(0x80433060, "UriParse", nil, bad, nil, c.Alloc(8), 0)
 	}
+	for uri, want := range map[string][2]string{
+		"http://me:pw@example.com:8080/a?q#f": {"http://me:pw@example.com:8080/a?q#f", "//example.com:8080/a"},
+		"https://example.com:443/":            {"https://example.com/", "//example.com/"},
+	} {
+		parsed := in(c, get[element](c, "UriParse", out, uri, c.Alloc(64), nil, 64))
+		for i, options := range []int{0xff, 0xe} {
+			text := c.Alloc(64)
+			gives(c, uint64(len(want[i])+1), "UriBuild", text, out, 64, parsed, options)
+			c.holds(text, want[i], 1)
+		}
+	}
 	c.is(0x80431022, "UriParse", c.Alloc(80), "http://a", c.Alloc(11), nil, 11)
 }
 

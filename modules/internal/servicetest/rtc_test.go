@@ -118,6 +118,8 @@ func TestRtcOtherEpochsAndUnits(t *testing.T) {
 	gives(c, date{2009, 2, 13, 23, 31, 30}, "SetTime_t", out, 1234567890)
 	gives[uint64](c, 116444736000000000, "GetWin32FileTime", in(c, date{1970, 1, 1}))
 	gives(c, date{1970, 1, 1, 0, 0, 0, 1}, "SetWin32FileTime", out, 116444736000000019)
+	gives[uint32](c, 0x3a4dbbef, "GetDosTime", in(c, date{2009, 2, 13, 23, 31, 31}))
+	gives(c, date{2009, 2, 13, 23, 31, 30}, "SetDosTime", out, 0x3a4dbbef)
 	c.is(rtcValue, "SetTime_t", c.Alloc(16), -1)
 	c.is(rtcValue, "SetTick", c.Alloc(16), in[uint64](c, 1<<63))
 	gives(c, date{9999, 12, 31, 23, 59, 59}, "SetTime_t", out, 253402300799)
