@@ -2,9 +2,12 @@ package diskcache
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -104,5 +107,30 @@ func TestAReadOnlyFolderStillServes(t *testing.T) {
 	}
 	if got := c.Get("a"); string(got) != "kept" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// TestAKillLeavesWholeEntries runs itself as a process that writes one key for ever.
+func TestAKillLeavesWholeEntries(t *testing.T) {
+	const variable, size = "DISKCACHE_WRITER", 256 << 10
+	if dir := os.Getenv(variable); dir != "" {
+		for c, i := New(dir, "", 8<<20), byte(0); ; i++ {
+			must(t, c.Put("key", bytes.Repeat([]byte{i}, size)))
+			fmt.Println()
+		}
+	}
+	dir := t.TempDir()
+	for round := range 3 {
+		writer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+		writer.Env = append(os.Environ(), variable+"="+dir)
+		out, err := writer.StdoutPipe()
+		must(t, err)
+		must(t, writer.Start())
+		_, err = io.ReadFull(out, make([]byte, 1+round))
+		must(t, errors.Join(err, writer.Process.Kill()))
+		_ = writer.Wait()
+		if got := New(dir, "", 8<<20).Get("key"); len(got) != size || bytes.Count(got, got[:1]) != size {
+			t.Fatalf("round %d left %d bytes", round, len(got))
+		}
 	}
 }

@@ -159,3 +159,7 @@ func (c *Context) Outputs(o *Outputs) {
 		}
 	}
 }
+
+func (c *Context) writesColor() bool {
+	return c.ColorMode() == ColorNormal && c[CBTargetMask]&c[CBShaderMask] != 0
+}

@@ -18,14 +18,16 @@ type DepthStencil struct {
 	Front, Back                  StencilFace
 	// ClearDepth makes a draw write the target's clear value in place of its own depth.
 	ClearDepth bool
+	// Expand makes a draw write out the tiles that HTILE has as cleared or compressed.
+	Expand bool
 }
 
 // Used reports whether a draw needs the target.
-func (d *DepthStencil) Used() bool { return d.Test || d.Bounds || d.Stencil }
+func (d *DepthStencil) Used() bool { return d.Test || d.Bounds || d.Stencil || d.Expand }
 
 // Written reports whether a draw may change the target.
 func (d *DepthStencil) Written() bool {
-	return d.Write || d.Stencil && (d.Front.writes() || d.Back.writes())
+	return d.Write || d.Expand || d.Stencil && (d.Front.writes() || d.Back.writes())
 }
 
 func (f *StencilFace) writes() bool { return f.WriteMask != 0 && f.Fail|f.Pass|f.DepthFail != 0 }
@@ -62,7 +64,8 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 	const (
 		stencilEnable, depthEnable, writeEnable, boundsEnable, backfaceEnable = 0, 1, 2, 3, 7 // DB_DEPTH_CONTROL
 		depthClear, stencilClear, depthCopy, stencilCopy                      = 0, 1, 2, 3    // DB_RENDER_CONTROL
-		depthReadOnly, stencilReadOnly                                        = 24, 25        // DB_DEPTH_VIEW
+		stencilUncompressed, depthUncompressed                                = 5, 6
+		depthReadOnly, stencilReadOnly                                        = 24, 25 // DB_DEPTH_VIEW
 		always, replaceTest                                                   = 7, 3
 	)
 	control, render := c[DBDepthControl], c[DBRenderControl]
@@ -70,6 +73,8 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 		return errors.New("DB_RENDER_CONTROL: copying depth or stencil to a colour target is not implemented")
 	}
 	*d = DepthStencil{Target: c.DepthTarget()}
+	d.Expand = d.Target.HTile != 0 && d.Target.Depth|d.Target.Stencil != 0 && !c.writesColor() &&
+		(bit(render, depthUncompressed) || bit(render, stencilUncompressed))
 	if d.Target.Depth != 0 && bit(control, depthEnable) {
 		d.Test, d.Compare = true, uint8(field(control, 4, 3))
 		d.Write = bit(control, writeEnable) && !bit(c[DBDepthView], depthReadOnly)
@@ -93,7 +98,7 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 	switch {
 	case d.Used() && control>>30 != 0:
 		return errors.New("DB_DEPTH_CONTROL: colour writes that depend on a failed depth test are not implemented")
-	case d.Write && Address(c[DBZWriteBase], c[DBZWriteBaseHi]) != d.Target.Depth:
+	case d.Write && c[DBZWriteBase] != 0 && Address(c[DBZWriteBase], c[DBZWriteBaseHi]) != d.Target.Depth: // a retail title leaves it 0
 		return errors.New("DB_Z_WRITE_BASE: a surface other than DB_Z_READ_BASE's is not implemented")
 	}
 	return nil

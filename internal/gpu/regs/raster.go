@@ -103,7 +103,8 @@ func (c *Context) face(back int) Face {
 	if field(mode, 3, 2) != 0 {
 		f.Fill = Fill(field(mode, 5+3*back, 3))
 	}
-	if f.Offset = bit(mode, 11+back); f.Offset { // the slope is for a sixteenth of a pixel
+	const depthEnable = 1
+	if f.Offset = bit(mode, 11+back) && bit(c[DBDepthControl], depthEnable); f.Offset { // the slope is for a sixteenth of a pixel
 		f.OffsetSlope, f.OffsetUnit = c.float(PolyOffsetFrontScale+2*back)/16, c.float(PolyOffsetFrontScale+2*back+1)
 	}
 	return f

@@ -56,6 +56,25 @@ func TestARectangleMayStartAtAnyCorner(t *testing.T) {
 	}
 }
 
+func TestADecompressingDrawWritesOutAFastDepthClear(t *testing.T) {
+	const depth, htile, z32, zTiled, withHTile = surface + 1<<20, surface + 2<<20, 3, 24 << 4, 1 << 29
+	r := newRig(t, Config{})
+	r.prepareToDraw()
+	quarter := math.Float32bits(0.25)
+	r.load([]Register{
+		{Offset: regs.CBTargetMask}, {Offset: regs.DBRenderControl, Value: 3 << 5}, {Offset: regs.DBDepthClear, Value: quarter},
+		{Offset: regs.DBZInfo, Value: z32 | zTiled | withHTile}, {Offset: regs.DBStencilInfo, Value: 1 << 29}, {Offset: regs.DBDepthSize, Value: 127<<16 | 127},
+		{Offset: regs.DBZReadBase, Value: depth >> 8}, {Offset: regs.DBZWriteBase, Value: depth >> 8}, {Offset: regs.DBHTileBase, Value: htile >> 8},
+	}, r.queue.Context[:])
+	const clearedToAQuarter = 0x1000<<18 | 0x1000<<4 // the tile's range of depths, and a ZMask of 0
+	must(t, r.Fill(htile, clearedToAQuarter, 64<<10))
+	must(t, r.Draw(r.queue, &threeVertices))
+	must(t, r.finish())
+	if first, last := r.word(depth), r.word(depth+64<<10-4); first != quarter || last != quarter {
+		t.Errorf("the depths are %#x and %#x", first, last)
+	}
+}
+
 func TestDrawsDoNotAllocate(t *testing.T) {
 	r := newRig(t, Config{})
 	r.prepareToDraw()
