@@ -37,8 +37,6 @@ const (
 
 	theKeyboard = 1
 	usEnglish   = 4
-
-	unixEpochTick = 62135596800e6
 )
 
 type imeParam struct {
@@ -143,7 +141,7 @@ func (m *ime) changes() (events []imeEvent) {
 		e := imeEvent{ID: eventUp, Key: imeKey{
 			Key: uint16(code), Character: uint16(usCharacter(code, flags.Locks, flags.Modifiers&shiftBits != 0)),
 			State:  hasKey | flags.Modifiers<<modifierShift | flags.Locks<<lockedShift,
-			Layout: usEnglish, User: m.user, Resource: theKeyboard, Tick: unixEpochTick + m.clock.Now().UnixMicro(),
+			Layout: usEnglish, User: m.user, Resource: theKeyboard, Tick: kit.Tick(m.clock.Now()),
 		}}
 		if now.Held(fw.Key(code)) {
 			e.ID = eventDown

@@ -36,13 +36,13 @@ const (
 	week             = 7 * day
 
 	win32Epoch = 584388 * day // 1601
-	unixEpoch  = 719162 * day
+	unixEpoch  = tick(kit.UnixEpochTick)
 	endOfTime  = 3652059 * day // the year 10000
 
 	lastYear = 9999
 )
 
-func tickAt(at time.Time) tick { return unixEpoch + tick(at.UnixMicro()) }
+func tickAt(at time.Time) tick { return tick(kit.Tick(at)) }
 
 func (k tick) time() time.Time { return time.UnixMicro(int64(k - unixEpoch)).UTC() }
 

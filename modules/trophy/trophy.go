@@ -88,10 +88,8 @@ type trophyData struct {
 	Unlocked bool
 	_        [3]byte
 	Progress progress
-	Tick     int64 // microseconds since the year 1
+	Tick     int64
 }
-
-const unixEpochTick = 62135596800e6
 
 type module struct {
 	sessions
@@ -207,7 +205,7 @@ func (c *cabinet) describeTrophy(i int) (trophyDetails, trophyData) {
 	kit.SetText(details.Reward[:], t.Reward)
 	data := trophyData{ID: t.id, Unlocked: c.has(t.id)}
 	if data.Unlocked {
-		data.Tick = unixEpochTick + c.Unlocked[t.id].UnixMicro()
+		data.Tick = kit.Tick(c.Unlocked[t.id])
 	}
 	if target, _ := t.UnlockCondition.TargetValue.number(); t.UnlockCondition.Progressive {
 		details.Target = progress{Counted: 1, Value: target}

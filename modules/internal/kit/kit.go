@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"time"
 
 	fw "github.com/caliban-hle/caliban/framework"
 )
@@ -58,6 +59,12 @@ func SetText(field []byte, text string) {
 	clear(field)
 	copy(field, strings.ToValidUTF8(text[:min(len(text), len(field)-1)], ""))
 }
+
+// UnixEpochTick is when 1970 began, in the microseconds since the year 1 by which the libraries tell the time.
+const UnixEpochTick = 62135596800e6
+
+// Tick returns a time in those microseconds.
+func Tick(at time.Time) int64 { return UnixEpochTick + at.UnixMicro() }
 
 // File is a guest file that is open for reading.
 type File struct {
