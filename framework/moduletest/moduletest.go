@@ -12,6 +12,7 @@ package moduletest
 
 import (
 	"bytes"
+	"errors"
 	"reflect"
 	"sync"
 	"testing"
@@ -134,9 +135,8 @@ func (m *Module) Address(export string) framework.Addr {
 	for _, lib := range append([]*framework.Library{m.library}, framework.Libraries()...) {
 		for _, id := range [...]nid.NID{nid.Of(export), literal} {
 			if entry := lib.Find(id); entry != nil {
-				Record(m.tb, id)
 				address, err := m.Process.Bind(entry)
-				if err != nil {
+				if err = errors.Join(err, Record(id)); err != nil {
 					m.tb.Fatal(err)
 				}
 				return address

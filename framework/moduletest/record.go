@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"testing"
 
 	"github.com/caliban-hle/caliban/framework/nid"
 )
@@ -13,17 +12,15 @@ var recorded sync.Map
 
 // Record notes that a test uses an export, in the file that MODULETEST_RECORD names, if any.
 // The harness does so for each export that it calls.
-func Record(tb testing.TB, id nid.NID) {
+func Record(id nid.NID) error {
 	path := os.Getenv("MODULETEST_RECORD")
 	if _, again := recorded.LoadOrStore(id, true); again || path == "" {
-		return
+		return nil
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err == nil {
 		defer file.Close()
 		_, err = fmt.Fprintln(file, id)
 	}
-	if err != nil {
-		tb.Error(err)
-	}
+	return err
 }

@@ -15,7 +15,14 @@ func (u *User) recordImports(args []string) {
 		return
 	}
 	defer title.Close()
-	for _, symbol := range title.Eboot.Imports {
-		moduletest.Record(u.t, symbol.NID)
+	for _, m := range append(title.Modules, loader.Module{File: title.Eboot}) {
+		if m.File == nil {
+			continue
+		}
+		for _, symbol := range m.File.Imports {
+			if err := moduletest.Record(symbol.NID); err != nil {
+				u.t.Error(err)
+			}
+		}
 	}
 }

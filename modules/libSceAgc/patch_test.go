@@ -97,6 +97,7 @@ func TestBuildersWithNoRecording(t *testing.T) {
 		{"CbSetShRegistersDirect", args{list, 3}, "c0027600 4 1 2 c0017600 9 3"},
 		{"CbSetUcRegistersDirect", args{list, 3}, "c0027900 4 1 2 c0017900 9 3"},
 		{"DcbPushMarker AcbPushMarker DcbSetMarker AcbSetMarker", args{name}, "c0001000 796b73"},
+		{"AcbWriteData", args{2, 0, 0x3_0000_1000, list, 2, 0, 1}, "c0043700 100200 1000 3 4 1"},
 		{"DcbSetFlip AcbSetFlip", args{videoHandle, 2, 1, 9}, "2 1 9" + strings.Repeat(" 0", 61)},
 		{"DcbWaitUntilSafeForRendering AcbWaitUntilSafeForRendering", args{videoHandle, 2}, "2" + strings.Repeat(" 0", 31)},
 		{"DcbSetFlip DcbWaitUntilSafeForRendering", args{1, 2, 1, 9}, ""},
@@ -105,6 +106,10 @@ func TestBuildersWithNoRecording(t *testing.T) {
 			_, b := r.build(builder, c.args...)
 			equal(t, builder, r.words(b), c.want)
 		}
+	}
+	for op := range 4 {
+		_, b := r.build("DcbContextStateOp_0100", op)
+		equal(t, "bytes of a context operation", 4*len(strings.Fields(r.words(b))), int(r.Call("sceAgcDcbContextStateOpGetSize", op).Int32()))
 	}
 	b := r.newBuffer(8)
 	r.Call("-KRzWekV120", b, 1, 0, 1)

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/caliban-hle/caliban/framework/moduletest"
+	"github.com/caliban-hle/caliban/framework/nid"
 	"github.com/caliban-hle/caliban/modules/libc/internal/caller"
 	"github.com/caliban-hle/caliban/modules/libc/internal/leaves"
 )
@@ -32,6 +34,9 @@ func TestMain(m *testing.M) {
 func leaf(name string) unsafe.Pointer {
 	if all[name] == nil {
 		panic("no leaf " + name)
+	}
+	if err := moduletest.Record(nid.Of(name)); err != nil {
+		panic(err)
 	}
 	delete(untested, name)
 	return all[name]
