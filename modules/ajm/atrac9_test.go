@@ -72,7 +72,7 @@ func encodeATRAC9(superframes int) (stream []byte) {
 						w.put(5, scaleFactor)
 					}
 				} else {
-					w.put(4, 1<<2|0) // or their distances from the first channel's
+					w.put(4, 1<<2) // or their distances from the first channel's
 					for range units {
 						w.put(1, 0)
 					}

@@ -110,7 +110,7 @@ func (r *rig) stream(in []byte, window, room int) (all []byte) {
 
 func values[T uint32 | int16 | int32 | float32](data []byte) []T {
 	all := make([]T, len(data)/binary.Size(T(0)))
-	binary.Decode(data, binary.LittleEndian, all)
+	_, _ = binary.Decode(data, binary.LittleEndian, all) // all fits by construction
 	return all
 }
 
