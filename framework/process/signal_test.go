@@ -96,7 +96,7 @@ func TestAPendingX87ExceptionWaitsForTheGuest(t *testing.T) {
 func TestAnOverrunOfTheStackSparesThreadRecords(t *testing.T) {
 	m := start(t)
 	const fillUpwards = "\x48\x89\xe7\x6a\xff\x59\xb0\xff\xf3\xaa" // mov rdi, rsp; push -1; pop rcx; mov al, 255; rep stosb
-	next := m.NewThread("next") // its record follows the main thread's stack
+	next := m.NewThread("next")                                    // its record follows the main thread's stack
 	outcome := m.StartAt(m.Map(memory.Execute, []byte(fillUpwards))).Ends()
 	equal(t, "a crash report", strings.Contains(outcome.Cause.Error(), "cannot write"), true)
 	equal(t, "the next thread's TCB", moduletest.Get(m, framework.Ptr[framework.Addr](next.Guest.TCB())), next.Guest.TCB())
@@ -178,6 +178,22 @@ func TestStress(t *testing.T) {
 		equal(t, "result", pending.Wait().Uint64(), result)
 	}
 	t.Log(interrupts.Load(), "interrupts")
+}
+
+// The holder collects garbage, which needs the thread that is waiting for the page to stop.
+func TestHeldPagesWaitForTheirHolder(t *testing.T) {
+	m := start(t)
+	space := m.Process.Space()
+	page, _ := space.Map(memory.Region{Kind: memory.Flexible, Size: memory.PageSize, Prot: memory.Write}, memory.Placement{})
+	backing, _ := space.Backing(page, 16)
+	defer space.AddHolder(func(memory.Addr) {
+		runtime.GC()
+		backing[0], backing[15] = 7, 7
+	})()
+	equal(t, "held", space.Hold(page, memory.PageSize), true)
+	m.Call("nativeStore", page, 1)
+	equal(t, "the title's byte", backing[0], 1)
+	equal(t, "the holder's byte", backing[15], 7)
 }
 
 func TestWatchedPagesTakeWritesFromGuestAndGo(t *testing.T) {

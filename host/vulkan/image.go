@@ -184,6 +184,8 @@ func (c *Commands) ClearImage(i *Image, value [4]uint32) {
 type Region struct {
 	Aspect                    Aspect
 	Level, FirstSlice, Slices uint32
+	// Pitch is the texels in a row of the buffer, or 0 for the level's width.
+	Pitch uint32
 }
 
 // Size returns the width, height and slices of a level, in texels.
@@ -198,6 +200,7 @@ func (i *Image) copyOf(r Region, offset uint64) C.VkBufferImageCopy {
 	width, height, _ := i.Size(r.Level)
 	out := C.VkBufferImageCopy{
 		bufferOffset:     C.VkDeviceSize(offset),
+		bufferRowLength:  C.uint32_t(r.Pitch),
 		imageSubresource: C.VkImageSubresourceLayers{C.VkImageAspectFlags(r.Aspect), C.uint32_t(r.Level), 0, 1},
 		imageExtent:      C.VkExtent3D{C.uint32_t(width), C.uint32_t(height), 1},
 	}
@@ -209,7 +212,7 @@ func (i *Image) copyOf(r Region, offset uint64) C.VkBufferImageCopy {
 	return out
 }
 
-// CopyToImage fills a region of an image with one sample from tightly packed texels, at a multiple of 16.
+// CopyToImage fills a region of an image with one sample from rows of texels, at a multiple of 16.
 func (c *Commands) CopyToImage(dst *Image, r Region, src *Buffer, offset uint64) {
 	region := dst.copyOf(r, offset)
 	C.vkCmdCopyBufferToImage(c.handle, src.handle, dst.handle, C.VK_IMAGE_LAYOUT_GENERAL, 1, &region)

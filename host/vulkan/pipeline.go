@@ -61,6 +61,22 @@ func requireSubgroups(p *pins, stage *C.VkPipelineShaderStageCreateInfo, size ui
 	})
 }
 
+func specialization(p *pins, constants []uint32) *C.VkSpecializationInfo {
+	if len(constants) == 0 {
+		return nil
+	}
+	entries := make([]C.VkSpecializationMapEntry, len(constants))
+	for i := range entries {
+		entries[i] = C.VkSpecializationMapEntry{constantID: C.uint32_t(i), offset: C.uint32_t(4 * i), size: 4}
+	}
+	return pin(p, &C.VkSpecializationInfo{
+		mapEntryCount: C.uint32_t(len(entries)),
+		pMapEntries:   pinSlice(p, entries),
+		dataSize:      C.size_t(4 * len(constants)),
+		pData:         unsafe.Pointer(pinSlice(p, constants)),
+	})
+}
+
 // Pipeline is a compiled pipeline.
 type Pipeline struct {
 	device    *Device
@@ -71,7 +87,8 @@ type Pipeline struct {
 
 // NewComputePipeline compiles a module whose entry point is "main". Unless subgroupSize is 0, it
 // requires full subgroups of that size, where the device has Features.SubgroupSizeControl.
-func (d *Device) NewComputePipeline(layout *PipelineLayout, spirv []uint32, subgroupSize uint32) (*Pipeline, error) {
+// The constants are the module's specialisation constants, from id 0 on.
+func (d *Device) NewComputePipeline(layout *PipelineLayout, spirv []uint32, subgroupSize uint32, constants ...uint32) (*Pipeline, error) {
 	var p pins
 	defer p.Unpin()
 	stage, err := d.shaderStage(&p, ComputeStage, spirv)
@@ -79,6 +96,7 @@ func (d *Device) NewComputePipeline(layout *PipelineLayout, spirv []uint32, subg
 		return nil, err
 	}
 	defer C.vkDestroyShaderModule(d.handle, stage.module, nil)
+	stage.pSpecializationInfo = specialization(&p, constants)
 	if subgroupSize != 0 && d.Features.SubgroupSizeControl {
 		requireSubgroups(&p, &stage, subgroupSize)
 	}

@@ -63,7 +63,7 @@ func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.S
 			return stream.Span{}, err
 		}
 		span := b.span(e)
-		if c.replicates && !written && b.pages == nil {
+		if c.kind == vulkan.DiscreteGPU && !written && b.pages == nil {
 			span.Buffer, err = c.replicated(b, e)
 		}
 		return span, err

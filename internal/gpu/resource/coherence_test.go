@@ -214,7 +214,7 @@ func TestSettledBuffersAreReadFromAReplica(t *testing.T) {
 }
 
 func TestAFillReachesASurfacesPadding(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, setups[:3], func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.RenderTarget, 100, 50))
 		r.draw(p)
 		r.must(r.Fill(p.address, 0x04030201, uint32(p.size())))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/host/vulkan/vulkantest"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/format"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
@@ -20,7 +21,7 @@ const r16Uint, rg32Uint, rgba32Uint, bc1, bc7 format.Format = 11, 62, 75, 169, 1
 
 // The expected offsets are package tiling's, which its own test compares with addrlib.
 func TestEveryLevelIsDetiledAndRetiled(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, []setup{setups[0], setups[2]}, func(t *testing.T, r *rig) {
 		for _, p := range []picture{
 			{0, format.R8Uint, tiling.Linear, abi.Dim2DArray, 301, 9, 2, 4, 1},
 			{0, r16Uint, 1, abi.Dim2D, 37, 21, 1, 3, 1},
@@ -137,6 +138,28 @@ func TestLayersDrawnOneByOneEndInOneImage(t *testing.T) {
 			t.Error("the last frame still copied between images")
 		}
 	})
+}
+
+// BenchmarkTiling reports the time that a pixel of a 1080p frame takes to load, and to come back.
+func BenchmarkTiling(b *testing.B) {
+	r := newRig(b, vulkantest.Open(b), setups[0])
+	r.kind = r.Device.Type
+	for _, mode := range []tiling.Mode{tiling.RenderTarget, tiling.Depth} {
+		p, _ := r.place(flat(mode, 1920, 1080))
+		plane := check(r.Color(p.color()))(b).binding.planes[0]
+		for name, move := range map[string]func() error{
+			"load":  func() error { return r.loadImage(plane, plane.extent) },
+			"flush": func() error { return r.flush(plane, plane.extent) },
+		} {
+			b.Run(fmt.Sprint(mode, "/", name), func(b *testing.B) {
+				once := func() { r.must(move()); r.fence() }
+				for once(); b.Loop(); {
+					once()
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*1920*1080), "ns/pixel")
+			})
+		}
+	}
 }
 
 func repeated(word uint32, size uint64) []byte {

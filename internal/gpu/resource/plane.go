@@ -119,16 +119,29 @@ func (c *Cache) load(p *plane) error {
 
 func (c *Cache) loadImage(p *plane, stale extent) error {
 	for part := range p.Parts(stale.lo-p.lo, stale.hi-p.lo) {
-		scratch, err := c.gather(extent{p.lo + part.Lo, p.lo + part.Hi})
-		if err == nil {
-			err = c.mover.Load(&p.Plane, part, uint64(scratch.Address))
-		}
-		if err != nil {
+		if err := c.loadPart(p, part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func (c *Cache) loadPart(p *plane, part texels.Part) error {
+	e := extent{p.lo + part.Lo, p.lo + part.Hi}
+	if c.onHost(p) && len(c.owned.in(e)) == 0 && !c.writing(e) {
+		if data, _ := c.Memory.Backing(e.addr(), e.size()); uint64(len(data)) == e.size() {
+			return c.mover.LoadOnHost(&p.Plane, part, data)
+		}
+	}
+	scratch, err := c.gather(e)
+	if err != nil {
+		return err
+	}
+	return c.mover.Load(&p.Plane, part, uint64(scratch.Address))
+}
+
+// onHost reports whether Go had better tile a plane than the device.
+func (c *Cache) onHost(p *plane) bool { return c.kind == vulkan.CPU && p.Image != nil && p.Plain() }
 
 func (c *Cache) mappedRuns(e extent, do func(run extent) error) error {
 	if c.mapped(e) {
@@ -177,6 +190,9 @@ func (c *Cache) store(p *plane, e extent, to stream.Span) error {
 	}
 	if p.filled {
 		c.outside().FillBuffer(to.Buffer, to.Offset, e.size(), p.fillWord)
+	}
+	if c.onHost(p) && to.Buffer.Bytes != nil && !c.publishing {
+		return c.mover.StoreOnHost(&p.Plane, e.lo-p.lo, to.Bytes())
 	}
 	return c.mover.Store(&p.Plane, e.lo-p.lo, e.hi-p.lo, to.Address())
 }

@@ -62,7 +62,8 @@ type Cache struct {
 	table      pageTable
 	surfaces
 
-	replicates bool // the device is far from guest memory
+	// kind is the device's, which decides on replicas and on where to tile. Tests pretend to have others.
+	kind       vulkan.DeviceType
 	publishing bool // nothing may submit
 	trimmed    stream.Serial
 	// capacity, if set, is where device memory runs out. Drivers for the CPU never do.
@@ -72,7 +73,7 @@ type Cache struct {
 // New returns an empty cache.
 func New(config Config) (*Cache, error) {
 	c := &Cache{Config: config, generation: config.Memory.Generation(), reaches: map[extent]uint64{}}
-	c.replicates = c.Device.Type == vulkan.DiscreteGPU
+	c.kind = c.Device.Type
 	if c.Budget == 0 {
 		c.Budget = c.Device.LocalBytes() / 4 * 3
 	}

@@ -29,10 +29,17 @@ type rig struct {
 
 type setup struct {
 	name         string
+	kind         vulkan.DeviceType
 	copied, lazy bool
 }
 
-var setups = []setup{{"imported", false, true}, {"copied", true, true}, {"imported eagerly", false, false}, {"copied eagerly", true, false}}
+var setups = []setup{
+	{"imported", vulkan.DiscreteGPU, false, true},
+	{"copied", vulkan.DiscreteGPU, true, true},
+	{"tiled by Go", vulkan.CPU, false, true},
+	{"imported and eager", vulkan.CPU, false, false},
+	{"copied and eager", vulkan.CPU, true, false},
+}
 
 // inSetups runs a test on one device with memory imported and copied, and with surfaces held and flushed eagerly.
 func inSetups(t *testing.T, list []setup, test func(*testing.T, *rig)) {
@@ -49,7 +56,7 @@ func newRig(t testing.TB, device *vulkan.Device, s setup) *rig {
 		config.Lock = &r.lock
 	}
 	r.Cache = check(New(config))(t)
-	r.Stream.BeforeFence, r.replicates = r.Publish, true
+	r.Stream.BeforeFence, r.kind = r.Publish, s.kind
 	r.lock.Lock()
 	t.Cleanup(func() {
 		r.Detach()

@@ -135,7 +135,7 @@ func (l *Layout) Size() uint64 { return l.SlabBytes * uint64(l.Slabs()) }
 func (l *Layout) Offset(level, x, y, z, sample uint32) uint64 {
 	m := &l.Level[level]
 	block := uint64(y>>l.Block[1])*uint64(m.Pitch) + uint64(x>>l.Block[0])
-	return uint64(z>>l.Block[2])*l.SlabBytes + m.Offset + block<<l.BlockBytes + uint64(l.Equation.offset(x+m.Tail[0], y+m.Tail[1], z, sample))
+	return uint64(z>>l.Block[2])*l.SlabBytes + m.Offset + block<<l.BlockBytes + uint64(l.Equation.Offset(x+m.Tail[0], y+m.Tail[1], z, sample))
 }
 
 // Metadata is a kind of data that describes a surface's compression.

@@ -2,6 +2,7 @@ package tiling
 
 import (
 	"fmt"
+	"math/bits"
 	"os"
 	"strings"
 	"testing"
@@ -32,6 +33,14 @@ func TestLayoutsAgreeWithAddrlib(t *testing.T) {
 		}
 		if l.Size() != size || weightedSum(l) != sum {
 			t.Errorf("%+v: size %d and sum %d, want %d and %d", s, l.Size(), weightedSum(l), size, sum)
+		}
+		for i, level := range l.Level[:s.Levels] {
+			for axis, size := range [2]uint32{s.Width, s.Height} {
+				// The detiling shader relies on this.
+				if last := shiftUp(size, uint32(i)) - 1; level.Tail[axis]&(1<<bits.Len32(last)-1) != 0 {
+					t.Errorf("%+v: level %d is not aligned in the tail", s, i)
+				}
+			}
 		}
 		for kind, want := range metadata {
 			offsets, got := l.Metadata(Metadata(kind))

@@ -134,8 +134,20 @@ type Equation [16]uint32
 // Where each axis starts in a packed coordinate.
 const xShift, yShift, zShift, sampleShift = 0, 10, 20, 28
 
-func (e *Equation) offset(x, y, z, sample uint32) (offset uint32) {
-	packed := x%(1<<yShift) | y%(1<<(zShift-yShift))<<yShift | z%(1<<(sampleShift-zShift))<<zShift | sample<<sampleShift
+// Offset returns where a sample of an element lies in its block.
+func (e *Equation) Offset(x, y, z, sample uint32) uint32 {
+	return e.apply(x%(1<<yShift) | y%(1<<(zShift-yShift))<<yShift | z%(1<<(sampleShift-zShift))<<zShift | sample<<sampleShift)
+}
+
+// Flips returns, for each bit of a packed coordinate, the bits of the offset that it flips.
+func (e *Equation) Flips() (flips [32]uint16) {
+	for bit := range flips {
+		flips[bit] = uint16(e.apply(1 << bit))
+	}
+	return flips
+}
+
+func (e *Equation) apply(packed uint32) (offset uint32) {
 	for i, mask := range e {
 		offset |= uint32(bits.OnesCount32(packed&mask)) & 1 << i
 	}

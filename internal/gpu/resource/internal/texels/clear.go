@@ -43,7 +43,7 @@ func word(b bool) uint32 {
 func (m *Mover) ClearIf(metadata uint64, c *Clear, planes []*Plane, firstLevel, endLevel, slice uint32) error {
 	pipeline, err := m.pipeline(program{compute: "decide.comp"})
 	if err == nil {
-		err = m.grow(&m.rows, 32)
+		err = m.grow(&m.rows, 32, vulkan.DeviceMemory)
 	}
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (m *Mover) Fill(p *Plane, value uint32) (bool, error) {
 	if bits < 32 {
 		value &= 1<<bits - 1
 	}
-	if err := m.grow(&m.rows, 32); err != nil {
+	if err := m.grow(&m.rows, 32, vulkan.DeviceMemory); err != nil {
 		return false, err
 	}
 	const valueBytes = 16 // of a Decision

@@ -27,7 +27,7 @@ func module(name string) []uint32 {
 	return words
 }
 
-// Mover records its work in a stream, with barriers on both sides. It never submits.
+// Mover records its work in a stream, with barriers on both sides. It does not submit.
 type Mover struct {
 	device    *vulkan.Device
 	stream    *stream.Stream
@@ -36,11 +36,15 @@ type Mover struct {
 	pipelines map[program]*vulkan.Pipeline
 	// tiled and rows are scratch memory for the two sides of tile.comp.
 	tiled, rows *vulkan.Buffer
+	// host is rows for Go, which the batch hostUsed uses.
+	host     *vulkan.Buffer
+	hostUsed stream.Serial
 }
 
 // program names a pipeline.
 type program struct {
 	compute, vertex, fragment string
+	constants                 [4]uint32
 	state                     vulkan.GraphicsState
 }
 
@@ -64,7 +68,7 @@ func (m *Mover) Destroy() {
 	for _, p := range m.pipelines {
 		p.Destroy()
 	}
-	for _, b := range []*vulkan.Buffer{m.tiled, m.rows} {
+	for _, b := range []*vulkan.Buffer{m.tiled, m.rows, m.host} {
 		if b != nil {
 			b.Destroy()
 		}
@@ -80,7 +84,7 @@ func (m *Mover) pipeline(p program) (pipeline *vulkan.Pipeline, err error) {
 	case !m.device.Features.Storage8Bit || !m.device.Features.Storage16Bit:
 		err = errors.New("surfaces need storageBuffer8BitAccess and storageBuffer16BitAccess, which the device lacks")
 	case p.compute != "":
-		pipeline, err = m.device.NewComputePipeline(m.layout, module(p.compute), 0)
+		pipeline, err = m.device.NewComputePipeline(m.layout, module(p.compute), 0, p.constants[:]...)
 	default:
 		pipeline, err = m.device.NewGraphicsPipeline(m.layout, vulkan.GraphicsModules{Vertex: module(p.vertex), Fragment: module(p.fragment)}, &p.state)
 	}
@@ -92,16 +96,16 @@ func (m *Mover) pipeline(p program) (pipeline *vulkan.Pipeline, err error) {
 
 // Tiled returns scratch memory to gather a part of a surface in. Only the next call of Tiled changes it.
 func (m *Mover) Tiled(size uint64) (*vulkan.Buffer, error) {
-	err := m.grow(&m.tiled, size)
+	err := m.grow(&m.tiled, size, vulkan.DeviceMemory)
 	return m.tiled, err
 }
 
-func (m *Mover) grow(scratch **vulkan.Buffer, size uint64) error {
-	const step = 1 << 20
+func (m *Mover) grow(scratch **vulkan.Buffer, size uint64, kind vulkan.MemoryKind) error {
+	const step = 64 << 10
 	if *scratch != nil && (*scratch).Size >= size {
 		return nil
 	}
-	buffer, err := m.device.NewBuffer((size/step+1)*step, vulkan.DeviceMemory)
+	buffer, err := m.device.NewBuffer((size/step+1)*step, kind)
 	if err != nil {
 		return err
 	}
@@ -125,9 +129,9 @@ func push[T any](commands *vulkan.Commands, pipeline *vulkan.Pipeline, constants
 	commands.PushConstants(pipeline, unsafe.Slice((*uint32)(unsafe.Pointer(constants)), unsafe.Sizeof(*constants)/4))
 }
 
-// groups returns the dispatch that has an invocation for each element.
+// groups returns the dispatch that has so many invocations.
 func groups(width, height, depth uint32) [3]uint32 {
-	return [3]uint32{(width + 15) / 16, (height + 7) / 8, depth}
+	return [3]uint32{(width + 15) / 16, (height + 3) / 4, depth}
 }
 
 // Image is an image with the views that have been asked of it.

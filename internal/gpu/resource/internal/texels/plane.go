@@ -1,6 +1,7 @@
 package texels
 
 import (
+	"errors"
 	"iter"
 	"math/bits"
 
@@ -58,8 +59,8 @@ func (p *Plane) Parts(lo, hi uint64) iter.Seq[Part] {
 // piece is a part's share of one level, as rows in scratch memory.
 type piece struct {
 	vulkan.Region
-	width, height uint32 // in elements
-	offset        uint64
+	width, pitch, height uint32 // in elements
+	offset               uint64
 }
 
 func log2(n uint32) uint32 { return uint32(bits.TrailingZeros32(n)) }
@@ -74,63 +75,95 @@ func (p *Plane) rowElement() uint32 {
 
 // sliceBytes returns the size of the rows of one of a piece's slices.
 func (p *Plane) sliceBytes(of piece) uint64 {
-	return uint64(of.width) * uint64(of.height) * uint64(p.Image.Samples) << p.rowElement()
+	return uint64(of.pitch) * uint64(of.height) * uint64(p.Image.Samples) << p.rowElement()
 }
 
-// pieces makes room for the rows of a part.
-func (m *Mover) pieces(p *Plane, part Part) (list []piece, err error) {
-	var size uint64
+// pieces lays out the rows of a part.
+func (p *Plane) pieces(part Part) (list []piece, size uint64) {
+	run := p.run()
 	first, end := part.firstSlab<<p.Layout.Block[2], (part.firstSlab+part.slabs)<<p.Layout.Block[2]
 	for level := part.firstLevel; level < part.endLevel; level++ {
 		width, height, slices := p.Image.Size(level)
 		if first >= slices {
 			break
 		}
-		next := piece{
-			vulkan.Region{Aspect: p.Aspect, Level: level, FirstSlice: first, Slices: min(end, slices) - first},
-			(width-1)>>p.Shift + 1, (height-1)>>p.Shift + 1, size,
-		}
+		next := piece{width: (width-1)>>p.Shift + 1, height: (height-1)>>p.Shift + 1, offset: size}
+		next.pitch = ((next.width-1)>>run + 1) << run
+		next.Region = vulkan.Region{Aspect: p.Aspect, Level: level, FirstSlice: first, Slices: min(end, slices) - first, Pitch: next.pitch << p.Shift}
 		list, size = append(list, next), (size+p.sliceBytes(next)*uint64(next.Slices)+15)&^15
 	}
-	return list, m.grow(&m.rows, size)
+	return list, size
+}
+
+// pieces makes room for the rows of a part.
+func (m *Mover) pieces(p *Plane, part Part) ([]piece, error) {
+	list, size := p.pieces(part)
+	return list, m.grow(&m.rows, size, vulkan.DeviceMemory)
+}
+
+// run returns the log2 of how many elements lie side by side in the surface, up to 16 bytes.
+func (p *Plane) run() (run uint32) {
+	l, element := p.Layout, log2(p.Layout.ElementBytes)
+	switch {
+	case !p.Plain():
+		return 0
+	case l.Mode == tiling.Linear:
+		return min(4-element, log2(l.Pitch))
+	}
+	for element+run < 4 && l.Equation.Offset(1<<run, 0, 0, 0) == 1<<(element+run) {
+		run++
+	}
+	return run
 }
 
 // tilingConstants is tile.comp's.
 type tilingConstants struct {
-	equation                                        tiling.Equation
+	flips                                           [32]uint16
 	tiled, rows                                     uint64
 	lo, hi                                          uint32
-	size, tail                                      [2]uint16
+	columns, size                                   [2]uint16
 	firstSlice, pitch, levelOffset, slabBytes, flip uint32
-	block, element                                  [4]uint8
-	retile                                          uint32
+	block                                           [4]uint8
+	samples                                         uint32
 }
 
 // tile moves the elements from offset lo up to hi between the rows and memory, where lo is at a device address.
 func (m *Mover) tile(p *Plane, part Part, pieces []piece, lo, hi, address uint64, retile bool) error {
-	pipeline, err := m.pipeline(program{compute: "tile.comp"})
-	if err != nil {
-		return err
-	}
-	l, commands := p.Layout, m.step()
-	commands.BindPipeline(pipeline)
+	l, commands, run := p.Layout, m.step(), p.run()
 	start := uint64(part.firstSlab) * l.SlabBytes
 	constants := tilingConstants{
-		equation: l.Equation, tiled: address - lo + start, slabBytes: uint32(l.SlabBytes), flip: p.Flip,
+		flips: l.Equation.Flips(), tiled: address - lo + start, slabBytes: uint32(l.SlabBytes), samples: log2(l.Samples),
 		lo: uint32(max(lo, part.Lo) - start), hi: uint32(min(hi, part.Hi) - start),
-		block:   [4]uint8{uint8(l.Block[0]), uint8(l.Block[1]), uint8(l.Block[2]), uint8(l.BlockBytes)},
-		element: [4]uint8{uint8(log2(l.ElementBytes)), uint8(p.rowElement()), uint8(log2(l.Samples))},
+		block: [4]uint8{uint8(l.Block[0]), uint8(l.Block[1]), uint8(l.Block[2]), uint8(l.BlockBytes)},
 	}
-	if retile {
-		constants.retile = 1
+	columns := func(of piece, first, end, run uint32) error {
+		if first == end {
+			return nil
+		}
+		pipeline, err := m.pipeline(program{compute: "tile.comp", constants: [4]uint32{log2(l.ElementBytes) + run, p.rowElement() + run, run, word(retile)}})
+		if err != nil {
+			return err
+		}
+		constants.columns = [2]uint16{uint16(first), uint16(end)}
+		commands.BindPipeline(pipeline)
+		push(commands, pipeline, &constants)
+		commands.Dispatch(groups((end-first)>>run, (of.height+7)/8, of.Slices*l.Samples))
+		return nil
 	}
 	for _, piece := range pieces {
 		level := &l.Level[piece.Level]
 		constants.rows, constants.firstSlice = uint64(m.rows.Address)+piece.offset, piece.FirstSlice
-		constants.size, constants.tail = [2]uint16{uint16(piece.width), uint16(piece.height)}, [2]uint16{uint16(level.Tail[0]), uint16(level.Tail[1])}
-		constants.pitch, constants.levelOffset = level.Pitch, uint32(level.Offset)
-		push(commands, pipeline, &constants)
-		commands.Dispatch(groups(piece.width, piece.height, piece.Slices*l.Samples))
+		constants.size, constants.pitch, constants.levelOffset = [2]uint16{uint16(piece.pitch), uint16(piece.height)}, level.Pitch, uint32(level.Offset)
+		// A level's origin in the tail is a multiple of its size, so adding it only flips bits.
+		constants.flip = p.Flip ^ l.Equation.Offset(level.Tail[0], level.Tail[1], 0, 0)
+		// Padding may be read with the last run of a row, but not written.
+		whole, end := piece.pitch, piece.pitch
+		if retile {
+			whole, end = piece.width>>run<<run, piece.width
+		}
+		if err := errors.Join(columns(piece, 0, whole, run), columns(piece, whole, end, 0)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

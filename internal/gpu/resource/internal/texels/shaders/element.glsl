@@ -21,3 +21,13 @@ void store(uint64_t at, uint size, uvec4 value) {
     else if (size == 3) Word2(at).v = value.xy;
     else Word4(at).v = value;
 }
+
+// Drivers for the CPU move a component at a time, so the wider the better.
+layout(buffer_reference, buffer_reference_align = 8) buffer Long { uint64_t v; };
+layout(buffer_reference, buffer_reference_align = 16) buffer Long2 { u64vec2 v; };
+
+void copy(uint64_t to, uint64_t from, uint size) {
+    if (size == 4) Long2(to).v = Long2(from).v;
+    else if (size == 3) Long(to).v = Long(from).v;
+    else store(to, size, load(from, size));
+}

@@ -3,7 +3,7 @@
 #extension GL_EXT_samplerless_texture_functions : require
 #include "samples.glsl"
 
-layout(local_size_x = 16, local_size_y = 8) in;
+layout(local_size_x = 16, local_size_y = 4) in;
 
 #ifdef DEPTH
 layout(binding = 0) uniform texture2DMS image;
