@@ -108,6 +108,9 @@ type PixelState struct {
 	// InputControl is SPI_PS_INPUT_CNTL_0 to 31: for each attribute, the
 	// parameter that feeds it or its default value, and whether it is flat.
 	InputControl [32]uint32
+	// SpriteControl is SPI_INTERP_CONTROL_0, which says what replaces the attributes that have
+	// PT_SPRITE_TEX. Leave that bit clear unless points are drawn.
+	SpriteControl uint32
 	// ColorFormat is SPI_SHADER_COL_FORMAT. Exports to a target whose format is 0 are dropped.
 	ColorFormat uint32
 	// ColorTypes is the number type of each target's attachment.

@@ -169,15 +169,15 @@ func FlatParams(s *abi.PixelState) (params uint32) {
 	return params
 }
 
-// UsesPointSprites reports whether an attribute is replaced by the position within a point.
-func (c *Context) UsesPointSprites() bool {
+// AddPointSprites marks, for a draw of points, the attributes that the position within a point replaces.
+func (c *Context) AddPointSprites(s *abi.PixelState) {
 	const spriteEnable, spriteAttribute = 1, 17
 	for i := range min(field(c[PSInControl], 0, 6), 32) {
 		if bit(c[PSInputControl0+i], spriteAttribute) && bit(c[InterpControl], spriteEnable) {
-			return true
+			s.InputControl[i] |= 1 << spriteAttribute
+			s.SpriteControl = c[InterpControl]
 		}
 	}
-	return false
 }
 
 // Restart returns the index that restarts a primitive, if one of that size does.

@@ -56,6 +56,25 @@ func TestARectangleMayStartAtAnyCorner(t *testing.T) {
 	}
 }
 
+func TestASpriteHasThePositionWithinItsPoint(t *testing.T) {
+	const enable, yIsS, yIsT, topIsOne, sprite, sixteenPixels = 2, 2 << 5, 3 << 5, 1 << 14, 1 << 17, 16 * 8
+	r := newRig(t, Config{})
+	r.prepareToDraw()
+	r.queue.UserConfig[regs.PrimitiveType] = uint32(regs.PointList)
+	// The pixel is 9.5 from the point's left, and 13.5 from its top.
+	for control, want := range map[uint32]uint32{yIsS: 151, yIsT: 215, yIsT | topIsOne: 40} {
+		r.load([]Register{
+			{Offset: regs.InterpControl, Value: enable | control}, {Offset: regs.PSInputControl0, Value: sprite}, {Offset: regs.PointSize, Value: sixteenPixels * 0x10001},
+			{Offset: regs.ViewportXScale0, Value: math.Float32bits(16)}, {Offset: regs.ViewportXScale0 + 2, Value: math.Float32bits(16)},
+		}, r.queue.Context[:])
+		must(t, r.Draw(r.queue, &gpu.Draw{Count: 1, Instances: 1}))
+		must(t, r.finish())
+		if green := r.word(surface+4*(21*side+17)) >> 8 & 0xff; green != want {
+			t.Errorf("control %#x gives %d, want %d", control, green, want)
+		}
+	}
+}
+
 func TestADecompressingDrawWritesOutAFastDepthClear(t *testing.T) {
 	const depth, htile, z32, zTiled, withHTile = surface + 1<<20, surface + 2<<20, 3, 24 << 4, 1 << 29
 	r := newRig(t, Config{})

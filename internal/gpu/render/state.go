@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
@@ -113,6 +112,9 @@ func (r *Renderer) derivePrograms(g *gpu.Registers) error {
 		}
 	}
 	if pixel := regs.PixelProgramState(g, &s.outputs); pixel.Address != 0 && c.RunsPixelProgram(&s.outputs) {
+		if s.vertex.state.Vertex.PointSize {
+			c.AddPointSprites(&pixel.Pixel)
+		}
 		s.pixel = r.sameOrProgram(s.pixel, &pixel)
 	} else {
 		s.pixel = nil
@@ -121,7 +123,7 @@ func (r *Renderer) derivePrograms(g *gpu.Registers) error {
 }
 
 func (r *Renderer) deriveVertex(g *gpu.Registers, inGroups bool) error {
-	s, c := &r.graphics.state, regs.ContextOf(g)
+	s := &r.graphics.state
 	decode := regs.VertexProgramState
 	if s.output = s.primitive; inGroups {
 		decode = r.deriveGroups
@@ -131,9 +133,6 @@ func (r *Renderer) deriveVertex(g *gpu.Registers, inGroups bool) error {
 		return err
 	}
 	if vertex.Vertex.PositionScale = s.positionScale; s.output == regs.PointList || s.raster.Fill == regs.FillPoints {
-		if c.UsesPointSprites() {
-			return errors.New("SPI_INTERP_CONTROL_0: point sprites are not implemented")
-		}
 		vertex.Vertex.PointSize, vertex.Vertex.PointWidth = true, s.raster.PointSize
 	}
 	s.vertex = r.sameOrProgram(s.vertex, &vertex)

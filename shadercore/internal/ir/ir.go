@@ -167,6 +167,7 @@ const (
 	VertexID
 	InstanceID
 	FragCoord
+	PointCoord
 	FrontFacing
 	Covered // not a helper pixel
 	SampleID

@@ -231,6 +231,7 @@ const (
 	builtinCullDistance              = 4
 	builtinLayer                     = 9
 	builtinFragCoord                 = 15
+	builtinPointCoord                = 16
 	builtinFrontFacing               = 17
 	builtinSampleID                  = 18
 	builtinSampleMask                = 20

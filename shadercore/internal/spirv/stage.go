@@ -175,6 +175,8 @@ func (e *emitter) input(kind ir.InputKind, component uint32, k int) id {
 		return e.builtin(builtinInstanceIndex, e.u32, 1, 0)
 	case ir.FragCoord:
 		return e.op(opBitcast, e.u32, e.builtin(builtinFragCoord, e.f32, 4, component))
+	case ir.PointCoord:
+		return e.op(opBitcast, e.u32, e.builtin(builtinPointCoord, e.f32, 2, component))
 	case ir.FrontFacing:
 		return e.builtin(builtinFrontFacing, e.boolean, 1, 0)
 	case ir.Covered:

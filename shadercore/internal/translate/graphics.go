@@ -20,6 +20,7 @@ const (
 	inputUsesDefault = 1 << 5
 	inputDefault     = 8
 	inputFlat        = 1 << 10
+	inputSprite      = 1 << 17
 	inputHalves      = 1 << 19 // FP16_INTERP_MODE
 )
 
@@ -115,6 +116,17 @@ func (t *translator) inputControl() uint32 {
 // attribute returns the channel that the instruction names.
 func (t *translator) attribute(sampling ir.Sampling) value {
 	control, channel := t.inputControl(), uint32(t.in.Src[1].Value&3)
+	const selectS, selectT, selectNone, topIsOne = 2, 3, 4, 1 << 14 // SPI_INTERP_CONTROL_0
+	sprite := t.state.Pixel.SpriteControl
+	switch selected := sprite >> (2 + 3*channel) & 7; {
+	case control&inputSprite == 0 || selected >= selectNone:
+	case selected < selectS:
+		return t.F(float32(selected))
+	case selected == selectT && sprite&topIsOne != 0:
+		return t.Bin(ir.FSub, t.F(1), t.Input(ir.PointCoord, 1))
+	default:
+		return t.Input(ir.PointCoord, int(selected-selectS))
+	}
 	if control&inputUsesDefault != 0 { // one bit for x, y and z, and one for w
 		return t.F(float32(control >> inputDefault >> min(3-channel, 1) & 1))
 	}
@@ -137,7 +149,7 @@ func (t *translator) attribute(sampling ir.Sampling) value {
 
 // parameter returns the attribute at the first vertex, or its step to the second or third.
 func (t *translator) parameter(which uint64) value {
-	constant := t.inputControl()&(inputFlat|inputUsesDefault) != 0
+	constant := t.inputControl()&(inputFlat|inputUsesDefault|inputSprite) != 0
 	switch {
 	case which > paramP0:
 		t.fail("no such parameter")
