@@ -196,3 +196,11 @@ func TestADriverClaimsTheWindow(t *testing.T) {
 		t.Errorf("a headless run gave %v, %v", window, err)
 	}
 }
+
+func TestTheMouseReachesATitle(t *testing.T) {
+	w := openWindow(t, guesttest.Build(t, "testdata/mouse.c"))
+	w.Do("mousemove", "100", "100", "mousemove", "110", "110", "mousedown", "3", "mousemove", "140", "90", "mouseup", "3", "click", "4")
+	if must(t, w.run.Wait()); !strings.Contains(w.output.String(), "dragged 30,-20 and turned 1") {
+		t.Errorf("the title says %q", w.output.String())
+	}
+}
