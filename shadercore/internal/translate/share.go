@@ -103,9 +103,6 @@ func (t *translator) orderedCount() {
 	if control&swap != 0 {
 		op = ir.AtomicSwap
 	}
-	if control>>6 != 0 {
-		t.fail("only one counter at a time is supported")
-	}
 	turn := ir.Inst{Op: ir.AwaitTurn, Imm: t.releases % abi.OrderWords}
 	ordered := t.target.OrderWaves && t.state.Stage == abi.Compute
 	if ordered {
@@ -113,7 +110,12 @@ func (t *translator) orderedCount() {
 		t.Emit(turn)
 	}
 	x := t.read(t.in.Addr())
-	t.write(t.in.Dst, t.fromFirstActive(t.atomic(t.gds(t.U(t.in.Offset0()&^3), t.firstActive(), 4), op, x, x)))
+	if first, counters := t.U(t.in.Offset0()&^3), control>>6+1; counters == 1 {
+		t.write(t.in.Dst, t.fromFirstActive(t.atomic(t.gds(first, t.firstActive(), 4), op, x, x)))
+	} else { // each of the first lanes has a counter
+		lane := t.laneID()
+		t.write(t.in.Dst, t.atomic(t.gds(t.Add(first, t.Shl(lane, 2)), t.And(t.active, t.LtU(lane, t.U(counters))), 4), op, x, x))
+	}
 	if turn.Op = ir.PassTurn; ordered && control&release != 0 {
 		t.Emit(turn)
 		t.releases++

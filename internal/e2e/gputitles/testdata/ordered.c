@@ -7,11 +7,12 @@ RDNA_CODE compact32[], compact64[];
 enum { ACROSS = 5, DOWN = 3, GROUP = 128, ALL = ACROSS * DOWN * GROUP, COUNTERS = 8 };
 
 static void compact(AgcCommands *cb, const AgcShader *shader, u32 wave, u32 start) {
-    u32 *in = agc_alloc(4 * ALL), *counters = agc_alloc(8);
+    u32 in[ALL], sums[3] = {start, start, start}, *counters = agc_alloc(8);
     struct { u32 number, wave_before; } *out = agc_alloc(8 * (start + ALL));
     for (u32 i = 0; i < ALL; i++) in[i] = random32();
-    struct { AgcBuffer in, out; u32 across; } user = {agc_buffer(in, 4, ALL), agc_buffer(out, 8, start + ALL), ACROSS};
-    agc_dma(cb, AGC_DMA_GDS, COUNTERS, AGC_DMA_VALUE, start, 8);
+    u32 *copy = agc_copy(in, sizeof in);
+    struct { AgcBuffer in, out; u32 across; } user = {agc_buffer(copy, 4, ALL), agc_buffer(out, 8, start + ALL), ACROSS};
+    agc_dma(cb, AGC_DMA_GDS, COUNTERS, AGC_DMA_VALUE, start, 20);
     agc_dispatch(cb, shader, &user, sizeof user, ACROSS, DOWN, 1);
     agc_barrier(cb);
     agc_dma(cb, AGC_DMA_MEMORY, (u64)counters, AGC_DMA_GDS, COUNTERS, 8);
@@ -23,6 +24,8 @@ static void compact(AgcCommands *cb, const AgcShader *shader, u32 wave, u32 star
             CHECK(out[next].number, in[i]);
             CHECK(out[next++].wave_before, i < wave ? start : (i / wave - 1) * wave);
         }
+    for (u32 i = 0; i < ALL; i++)
+        if (i % wave < 3) CHECK(copy[i], sums[i % wave]), sums[i % wave] += in[i];
     CHECK(counters[0], next);
     CHECK(counters[1], ALL - wave);
 }

@@ -1,7 +1,7 @@
 #include "waves.h"
 
-// Packs the odd numbers of s[0:3] into s[4:7], in order. s8 is the number of groups in a row; s9 and s10 are
-// the group, and s12 the wave's place. A group has 128 threads.
+// Packs the odd numbers of s[0:3] into s[4:7], in order, and leaves running sums in their place.
+// s8 is the number of groups in a row; s9 and s10 are the group, and s12 the wave's place. A group has 128 threads.
 program SIZED(compact)
     s_mov_b32 s20, 0xe0040000
     s_mov_b32 s21, 0xf
@@ -32,6 +32,7 @@ program SIZED(compact)
     s_bfe_u32 m0, s12, 0xb0006                       // the wave's id, which is no part of the address
     s_nop 0
     ds_ordered_count v3, v2 offset:0x0108 gds        // add at 8, and release
+    ds_ordered_count v5, v1 offset:0x8110 gds        // add the first three lanes' numbers from 16 on, and release
     ds_ordered_count v4, v0 offset:0x130c gds        // swap at 12, release and done
     s_waitcnt lgkmcnt(0)
     v_readfirstlane_b32 s16, v3
@@ -41,6 +42,7 @@ program SIZED(compact)
     v_mbcnt_hi_u32_b32 v3, vcc_hi, v3
 #endif
     v_mov_b32 v2, s17
+    buffer_store_dword v5, v0, s[0:3], 0 idxen
     MASK(s_mov) EXEC, VCC
     buffer_store_dwordx2 v[1:2], v3, s[4:7], 0 idxen
     s_endpgm
