@@ -77,15 +77,14 @@ const callTable = `
 	s_cmp_eq_u32 0, 0
 	s_swappc_b64 s[14:15], s[10:11]` + storeResult
 
-const calleeBytes = 4096
+const calleeBytes = 8192
 
-// tableRequest returns callTable with callees of a length. Callee i returns i if SCC is set.
-func tableRequest(t testing.TB, records, callees int, length func(i int) int) *Request {
+// tableRequest returns callTable with callees. Callee i returns i if SCC is set, unless its body changes v1.
+func tableRequest(t testing.TB, records, callees int, body func(i int) string) *Request {
 	t.Helper()
 	source := callTable
 	for i := range callees {
-		source += fmt.Sprintf(".p2align 12\n s_cselect_b32 s9, %d, -1\n v_mov_b32 v1, s9\n", i) +
-			strings.Repeat("v_mul_f32 v1, v1, v0\n v_add_nc_u32 v1, v1, v0\n", length(i)/2) + "s_setpc_b64 s[14:15]\n"
+		source += fmt.Sprintf(".p2align 13\n s_cselect_b32 s9, %d, -1\n v_mov_b32 v1, s9\n", i) + body(i) + "s_setpc_b64 s[14:15]\n"
 	}
 	table := make([]byte, 16*records)
 	for i := range records {
@@ -110,7 +109,7 @@ func (m *versioned) Read(address uint64, dst []uint32) bool {
 }
 
 func TestCallThroughTable(t *testing.T) {
-	req := tableRequest(t, 9, 3, func(int) int { return 0 })
+	req := tableRequest(t, 9, 3, func(int) string { return "" })
 	req.UserData[8] = 5
 	if results, err := run(req); err != nil || results[63] != 2 {
 		t.Errorf("results %v, %v", results, err)
@@ -230,7 +229,23 @@ func BenchmarkCompile(b *testing.B) {
 	}
 }
 
-// BenchmarkCallTable has the sizes of a table in Ratchet & Clank: Rift Apart.
+// BenchmarkCallTable has the sizes of a table in Ratchet & Clank: Rift Apart: 30 callees
+// of 85 to 834 instructions, in about 29,000 words. Every ten have a branch and two loads.
 func BenchmarkCallTable(b *testing.B) {
-	benchmarkCompile(b, tableRequest(b, 348_156, 30, func(i int) int { return 85 + i*(834-85)/29 }))
+	const tenInstructions = `
+		s_buffer_load_dwordx2 s[20:21], s[4:7], s8 offset:8
+		v_fma_f32 v2, v1, s20, 1.23
+		v_mad_u32_u24 v3, v0, s21, v1
+		v_cmp_lt_f32_e64 s13, v2, 4.56
+		s_and_saveexec_b32 s22, s13
+		s_cbranch_execz 1f
+		buffer_load_dword v3, v3, s[0:3], 0 offen
+		v_fma_f32 v1, v3, v2, 7.89
+	1:	s_or_b32 exec_lo, exec_lo, s22
+		v_med3_f32 v1, v1, v2, 0.12
+	`
+	benchmarkCompile(b, tableRequest(b, 348_156, 30, func(i int) string {
+		length := 85 + i*(834-85)/29 - 3 // less those around the body
+		return strings.Repeat(tenInstructions, length/10) + strings.Repeat("v_fma_f32 v1, v1, v0, 3.45\n", length%10)
+	}))
 }
