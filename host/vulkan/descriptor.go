@@ -30,7 +30,7 @@ const (
 	DynamicUniformBuffer DescriptorType = C.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC
 )
 
-// Binding is one descriptor of a set.
+// Binding is one descriptor of a set. Several in a row with one number make an array.
 type Binding struct {
 	Number uint32
 	Type   DescriptorType
@@ -46,14 +46,18 @@ type SetLayout struct {
 
 // NewSetLayout creates a descriptor set layout.
 func (d *Device) NewSetLayout(bindings ...Binding) (*SetLayout, error) {
-	list := make([]C.VkDescriptorSetLayoutBinding, len(bindings))
+	var list []C.VkDescriptorSetLayoutBinding
 	for i, b := range bindings {
-		list[i] = C.VkDescriptorSetLayoutBinding{
+		if i > 0 && b == bindings[i-1] {
+			list[len(list)-1].descriptorCount++
+			continue
+		}
+		list = append(list, C.VkDescriptorSetLayoutBinding{
 			binding:         C.uint32_t(b.Number),
 			descriptorType:  C.VkDescriptorType(b.Type),
 			descriptorCount: 1,
 			stageFlags:      C.VkShaderStageFlags(b.Stages),
-		}
+		})
 	}
 	var p pins
 	defer p.Unpin()
@@ -66,7 +70,7 @@ func (d *Device) NewSetLayout(bindings ...Binding) (*SetLayout, error) {
 	if err := check("vkCreateDescriptorSetLayout", C.vkCreateDescriptorSetLayout(d.handle, &info, nil, &l.handle)); err != nil {
 		return nil, err
 	}
-	if err := l.createTemplate(bindings); err != nil {
+	if err := l.createTemplate(list); err != nil {
 		l.Destroy()
 		return nil, err
 	}

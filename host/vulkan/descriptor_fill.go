@@ -37,20 +37,22 @@ func (v *ImageView) Descriptor() Descriptor {
 // Descriptor describes the sampler.
 func (s *Sampler) Descriptor() Descriptor { return Descriptor{handleBits(unsafe.Pointer(s.handle))} }
 
-func (l *SetLayout) createTemplate(bindings []Binding) error {
+func (l *SetLayout) createTemplate(bindings []C.VkDescriptorSetLayoutBinding) error {
 	if len(bindings) == 0 {
 		return nil
 	}
 	const stride = C.size_t(unsafe.Sizeof(Descriptor{}))
 	entries := make([]C.VkDescriptorUpdateTemplateEntry, len(bindings))
+	offset := C.size_t(0)
 	for i, b := range bindings {
 		entries[i] = C.VkDescriptorUpdateTemplateEntry{
-			dstBinding:      C.uint32_t(b.Number),
-			descriptorCount: 1,
-			descriptorType:  C.VkDescriptorType(b.Type),
-			offset:          C.size_t(i) * stride,
+			dstBinding:      b.binding,
+			descriptorCount: b.descriptorCount,
+			descriptorType:  b.descriptorType,
+			offset:          offset,
 			stride:          stride,
 		}
+		offset += C.size_t(b.descriptorCount) * stride
 	}
 	var p pins
 	defer p.Unpin()

@@ -56,6 +56,8 @@ type Features struct {
 	// FlushDenormals32 and KeepDenormals32 are modes that can be set for 32-bit floats alone.
 	FlushDenormals32, KeepDenormals32 bool
 	Barycentrics, PixelInterlock      bool
+	// ImageArrays is shaderSampledImageArrayNonUniformIndexing.
+	ImageArrays bool
 	// Mesh means mesh shaders, with subgroups like those of compute shaders.
 	Mesh bool
 	// HostImport means that ImportBuffer can be tried.
@@ -197,6 +199,7 @@ func (d *physicalDevice) queryFeatures(p *pins) *C.VkPhysicalDeviceFeatures2 {
 	f.Int64, f.Float64 = all.features.shaderInt64 != 0, all.features.shaderFloat64 != 0
 	f.BufferInt64Atomics, f.SharedInt64Atomics = v12.shaderBufferInt64Atomics != 0, v12.shaderSharedInt64Atomics != 0
 	f.Storage8Bit, f.Storage16Bit = v12.storageBuffer8BitAccess != 0, v11.storageBuffer16BitAccess != 0
+	f.ImageArrays = v12.shaderSampledImageArrayNonUniformIndexing != 0
 	f.BufferDeviceAddress = v12.bufferDeviceAddress != 0
 	f.Barycentrics, f.PixelInterlock = barycentric.fragmentShaderBarycentric != 0, interlock.fragmentShaderPixelInterlock != 0
 	f.HostImport = d.offers(C.VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)

@@ -90,6 +90,8 @@ const (
 // whose descriptor is null or invalid gets no binding and reads as zeros.
 type Image struct {
 	Binding uint32
+	// Elements is the size of the binding's array, if it is one. Info.Images lists each element in turn.
+	Elements uint32
 	// Dim follows the descriptor's type, whatever the instruction's. A cube
 	// that is loaded from or stored to is a Dim2DArray.
 	Dim  Dim

@@ -168,6 +168,8 @@ type Target struct {
 	// On a device whose groups cannot wait for each other, such as lavapipe, it
 	// must also dispatch them one at a time.
 	OrderWaves bool
+	// ImageArrays is shaderSampledImageArrayNonUniformIndexing, which large tables of images need.
+	ImageArrays bool
 	// Lockstep says that a subgroup's invocations never drift apart, so they need no barrier.
 	// Set it for lavapipe, which takes one for the whole group's, and drops the waves that pass more of them.
 	Lockstep bool

@@ -27,6 +27,7 @@ const (
 	FaultUnmapped           // Address is not mapped
 	FaultJump               // Address is not among the targets known at compile time
 	FaultTrap               // s_trap; Address is its id
+	FaultImage              // the image at Address is not among those that were found at bind time
 )
 
 // The words of the fault record. The first fault stays until the driver zeroes FaultWordKind.
@@ -60,6 +61,8 @@ func (f *Fault) Error() string {
 	switch f.Kind {
 	case FaultJump:
 		what = "jump to unknown target"
+	case FaultImage:
+		what = "use of an image that is in no known table, at"
 	case FaultTrap:
 		what = "trap"
 	}

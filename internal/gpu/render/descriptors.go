@@ -73,7 +73,7 @@ func (l *library) pipelineLayout(key layoutKey) (*vulkan.PipelineLayout, error) 
 }
 
 // A pool holds so many sets, with so many descriptors between them.
-const poolSets, poolDescriptors = 256, 2048
+const poolSets, poolDescriptors = 256, 4096
 
 // descriptorSets makes the sets of the current batch. Draws that bind the same things share one.
 type descriptorSets struct {

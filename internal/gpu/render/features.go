@@ -22,6 +22,7 @@ func targetOf(d *vulkan.Device) abi.Target {
 		Mesh:             abi.MeshLimits(d.Limits.Mesh),
 		OrderWaves:       true,
 		Lockstep:         d.Type == vulkan.CPU,
+		ImageArrays:      d.Features.ImageArrays,
 	}
 	if d.Version >= vulkan.Version13 {
 		target.Version = abi.SPIRV16

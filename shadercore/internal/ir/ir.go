@@ -244,6 +244,7 @@ const (
 	ImageLevel     // or sample number
 	ImageBias
 	ImageCompare
+	ImageElement // of an array of images
 	ImageCoord
 	ImageDX   = ImageCoord + 4
 	ImageDY   = ImageDX + 3

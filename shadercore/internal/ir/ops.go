@@ -100,6 +100,7 @@ const (
 	Store  // address, data
 	Atomic // address, data, second data
 	Image  // Imm indexes Func.ImageOps
+	Lookup // an element of the Aux slots of the plan from Imm on
 	Interp // Imm is location<<2 | component, and Aux a Sampling
 	Export // value, predicate; Imm is an OutputKind
 	Fault  // address, predicate; Imm is an abi.FaultKind, and Aux a site
@@ -166,7 +167,7 @@ var opTable = [numOps]struct {
 
 	GlobalPtr: {"globalptr", 2, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
 	Load: {"load", 1, 0}, Store: {"store", 2, effect}, Atomic: {"atomic", 3, effect}, Image: {"image", variadic, 0},
-	Interp: {"interp", 0, 0}, Export: {"export", 2, effect}, Fault: {"fault", 2, effect},
+	Lookup: {"lookup", 1, 0}, Interp: {"interp", 0, 0}, Export: {"export", 2, effect}, Fault: {"fault", 2, effect},
 	AwaitTurn: {"awaitturn", 1, effect}, PassTurn: {"passturn", 1, effect},
 	Barrier: {"barrier", 0, effect}, WaveSync: {"wavesync", 0, effect}, Fence: {"fence", 0, effect},
 }

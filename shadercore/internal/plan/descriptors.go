@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -8,20 +9,73 @@ import (
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 )
 
-// maxOpenDescriptors is how far a table of descriptors with no size is followed.
-const maxOpenDescriptors = 256
+// A table with no size is followed for so many rows, or until so many in a row hold no image. One of samplers has no gaps.
+const maxOpenImages, maxOpenSamplers, maxGap = 1 << 16, 256, 64
 
 type scanKey struct {
 	Table
 	words int
 }
 
-// descriptorScan collects the distinct descriptors of a table. After them comes a slot that is 1 if they did not fit.
-type descriptorScan struct {
+// rows is a table of descriptors.
+type rows struct {
 	first, size, hop Slot
 	stride           uint64
-	words, room      int
+	words            int
 	images           bool
+}
+
+func (b *Builder) rows(t Table, words int, images bool) rows {
+	return rows{b.slot(t.First), b.slot(t.Size), b.slot(t.Hop), uint64(t.Stride), words, images}
+}
+
+// all yields what may be descriptors, padded to eight words, in scratch.
+func (r *rows) all(work []uint64, memory abi.Memory, scratch []uint32) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		size, open, gap, longestGap := work[r.size], r.size == 0, 0, 0
+		if open && (r.images || r.hop != 0) {
+			size, longestGap = maxOpenImages*r.stride, maxGap
+		} else if open {
+			size = maxOpenSamplers * r.stride
+		}
+		clear(scratch[:imageWords])
+		for at := uint64(0); at < size; at += r.stride {
+			mapped, valid := r.read(work[r.first]+at, work[r.hop], memory, scratch[:r.words])
+			if gap++; valid {
+				gap = 0
+			}
+			if !mapped || open && gap > longestGap || valid && !yield(scratch[:imageWords]) {
+				return
+			}
+		}
+	}
+}
+
+// read reports whether a row is mapped, and whether it gave what may be a descriptor.
+func (r *rows) read(row, hop uint64, memory abi.Memory, words []uint32) (mapped, valid bool) {
+	if r.hop == 0 {
+		if !memory.Read(row&^3, words) {
+			return false, false
+		}
+	} else if !memory.Read(row&^3, words[:2]) {
+		return false, false
+	} else if !memory.Read((uint64(words[0])+uint64(words[1])<<32+hop)&^3, words) {
+		return true, false
+	}
+	if r.images {
+		return true, words[3]&ImageTypeBit != 0 && words[1]&ImageHighAddress == 0
+	}
+	const reservedInSampler = 0x1ffff000
+	return true, r.size != 0 || words[3]&reservedInSampler == 0
+}
+
+// An image's descriptor has ImageTypeBit in word 3, and none of ImageHighAddress in word 1: it would be out of any title's memory.
+const ImageTypeBit, ImageHighAddress = 1 << 31, 0xff
+
+// descriptorScan collects the distinct descriptors of a table. After them comes a slot that is 1 if they did not fit.
+type descriptorScan struct {
+	rows
+	room int
 }
 
 // Descriptors returns the first slot of each of a few descriptors, which at bind
@@ -31,7 +85,7 @@ func (b *Builder) Descriptors(t Table, words int, images bool, most int) []Slot 
 	if entries, ok := b.scans[key]; ok {
 		return entries
 	}
-	scan := &descriptorScan{b.slot(t.First), b.slot(t.Size), b.slot(t.Hop), uint64(t.Stride), words, most + 1, images}
+	scan := &descriptorScan{b.rows(t, words, images), most + 1}
 	scratch := b.scratch[:]
 	trial := append(slices.Clone(b.work), make([]uint64, scan.room*words+1)...)
 	count := scan.run(trial, Slot(len(b.work)), b.memory, scratch)
@@ -48,20 +102,13 @@ func (b *Builder) Descriptors(t Table, words int, images bool, most int) []Slot 
 
 // run fills the slots from out on, and returns how many descriptors it found. Spare ones repeat the first.
 func (s *descriptorScan) run(work []uint64, out Slot, memory abi.Memory, scratch []uint32) (count int) {
-	size, found := work[s.size], work[out:][:s.room*s.words+1]
-	if s.size == 0 {
-		size = maxOpenDescriptors * s.stride
-	}
-	var entry [8]uint64
-	for at := uint64(0); at < size; at += s.stride {
-		mapped, valid := s.read(work[s.first]+at, work[s.hop], memory, scratch[:s.words])
-		if !mapped || !valid && s.size == 0 && count > 0 {
-			break
+	found := work[out:][:s.room*s.words+1]
+	var entry [imageWords]uint64
+	for d := range s.all(work, memory, scratch) {
+		for i, word := range d {
+			entry[i] = uint64(word)
 		}
-		for i := range s.words {
-			entry[i] = uint64(scratch[i])
-		}
-		known := !valid
+		known := false
 		for i := 0; i < count && !known; i++ {
 			known = slices.Equal(found[i*s.words:][:s.words], entry[:s.words])
 		}
@@ -79,18 +126,4 @@ func (s *descriptorScan) run(work []uint64, out Slot, memory abi.Memory, scratch
 		copy(found[i*s.words:], found[:s.words])
 	}
 	return count
-}
-
-// read reports whether a row is mapped, and whether it gave what may be a descriptor.
-func (s *descriptorScan) read(row, hop uint64, memory abi.Memory, words []uint32) (mapped, valid bool) {
-	if s.hop == 0 {
-		if !memory.Read(row&^3, words) {
-			return false, false
-		}
-	} else if !memory.Read(row&^3, words[:2]) {
-		return false, false
-	} else if !memory.Read((uint64(words[0])+uint64(words[1])<<32+hop)&^3, words) {
-		return true, false
-	}
-	return true, !s.images || words[3]>>31 != 0
 }

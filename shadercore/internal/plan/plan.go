@@ -19,6 +19,7 @@ type step struct {
 	out       Slot
 	args      [3]Slot
 	scan      *descriptorScan // of Planned
+	arrays    *arrayScan      // of Lookup
 }
 
 type guard struct {
@@ -67,6 +68,8 @@ type Builder struct {
 	assumed  map[guard]bool
 	scratch  [MaxFetch]uint32
 	scans    map[scanKey][]Slot
+	arrays   map[scanKey][]ImageArray
+	runs     map[Slot]int
 	targets  map[Table][]uint64
 	work     []uint64
 	memory   abi.Memory
@@ -78,6 +81,7 @@ func NewBuilder(f *ir.Func, memory abi.Memory, userData []uint32) *Builder {
 	return &Builder{
 		f: f, plan: &Plan{initial: []uint64{0}}, work: []uint64{0}, memory: memory, userData: userData,
 		slots: map[ir.Value]Slot{}, paramOf: map[ir.Value]int{}, assumed: map[guard]bool{}, scans: map[scanKey][]Slot{}, targets: map[Table][]uint64{},
+		arrays: map[scanKey][]ImageArray{}, runs: map[Slot]int{},
 	}
 }
 
@@ -213,6 +217,8 @@ func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scra
 			fetch(work[s.out:][:s.count+1], x, scratch[:min(y, uint64(s.count))], memory)
 		case s.op == ir.Planned:
 			s.scan.run(work, s.out, memory, scratch)
+		case s.op == ir.Lookup:
+			s.arrays.run(work, s.out, memory, scratch)
 		default:
 			work[s.out] = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
 		}

@@ -385,6 +385,8 @@ func (e *emitter) instruction(v ir.Value, in *ir.Inst, k int) (x, t id) {
 		}
 		tuple, _ := e.get(in.Args[0], k)
 		return e.op(opCompositeExtract, t, tuple, in.Imm), t
+	case ir.Lookup:
+		return e.paramAt(e.word(opIAdd, e.bits(in.Args[0], k), uint32(e.Plan.ParamRun(plan.Slot(in.Imm), int(in.Aux))))), t
 	case ir.Phi:
 		return e.load(t, e.phiVariable(v, k)), t
 	case ir.Input:

@@ -74,7 +74,12 @@ func (e *emitter) image(in *ir.Inst, k int) id {
 	c := imageCall{ImageOp: e.ImageOps[in.Imm]}
 	c.view = e.Info.Images[c.Image]
 	c.typ, c.texel = e.imageType(c.view), e.vector(e.numberType(c.view.Type), 4)
-	c.variable = e.resource(c.view.Binding, c.typ)
+	if c.view.Elements == 0 {
+		c.variable = e.resource(c.view.Binding, c.typ)
+	} else {
+		array := e.resource(c.view.Binding, e.array(c.typ, c.view.Elements))
+		c.variable = e.perWave(&c, e.element(classUniformConstant, c.typ, array, e.bits(args[ir.ImageElement], k)))
+	}
 	t := e.u32
 	if c.Kind == ir.ImageSample || c.Kind == ir.ImageGather || c.Kind == ir.ImageLOD {
 		t = e.f32
@@ -105,6 +110,16 @@ func (e *emitter) image(in *ir.Inst, k int) id {
 	return e.imageResult(&c)
 }
 
+// perWave marks what comes from an array, since waves may choose different elements.
+func (e *emitter) perWave(c *imageCall, x id) id {
+	if c.view.Elements != 0 {
+		e.require(capShaderNonUniform, capSampledImageArrayNonUniform)
+		e.extension("SPV_EXT_descriptor_indexing")
+		e.decorate(x, decorationNonUniform)
+	}
+	return x
+}
+
 // dwords returns up to four scalars, padded with the last.
 func (e *emitter) dwords(t id, parts ...id) id {
 	for len(parts) < 4 {
@@ -130,7 +145,7 @@ func (e *emitter) imageResult(c *imageCall) id {
 		texel := cell{pointer: pointer, typ: e.u32, size: 4, scope: scopeDevice}
 		return e.dwords(e.u32, e.atomic(texel, ir.Access{Size: 4, Atomic: c.Atomic}, c.data[0], c.data[1]))
 	}
-	image := e.load(c.typ, c.variable)
+	image := e.perWave(c, e.load(c.typ, c.variable))
 	switch c.Kind {
 	case ir.ImageFetch:
 		which := uint32(imageLod)
@@ -149,7 +164,7 @@ func (e *emitter) imageResult(c *imageCall) id {
 	}
 	samplerType := e.typeOf(opTypeSampler)
 	sampler := e.load(samplerType, e.resource(e.Info.Samplers[c.Sampler].Binding, samplerType))
-	return e.sample(c, e.op(opSampledImage, e.typeOf(opTypeSampledImage, c.typ), image, sampler))
+	return e.sample(c, e.perWave(c, e.op(opSampledImage, e.typeOf(opTypeSampledImage, c.typ), image, sampler)))
 }
 
 func (e *emitter) sample(c *imageCall, sampled id) id {

@@ -103,6 +103,12 @@ func (e *emitter) param(word int) id {
 	return e.load(e.u32, e.element(classUniform, e.u32, e.params, e.u(0), e.u(uint32(word/4)), e.u(uint32(word%4))))
 }
 
+// paramAt is param for a word that the module computes.
+func (e *emitter) paramAt(word id) id {
+	row := e.load(e.vector(e.u32, 4), e.element(classUniform, e.vector(e.u32, 4), e.params, e.u(0), e.word(opShiftRightLogical, word, 2)))
+	return e.op(opVectorExtractDynamic, e.u32, row, e.word(opBitwiseAnd, word, 3))
+}
+
 func (e *emitter) paramAddress(word int) id { return e.pack(e.param(word), e.param(word+1)) }
 
 // nowhere returns the pointer that reads as zero and drops writes.

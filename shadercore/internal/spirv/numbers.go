@@ -170,6 +170,8 @@ const (
 	capImage1D                        = 44
 	capSampledCubeArray               = 45
 	capImageMSArray                   = 48
+	capShaderNonUniform               = 5301
+	capSampledImageArrayNonUniform    = 5307
 	capImageQuery                     = 50
 	capInterpolationFunction          = 52
 	capStorageImageWriteWithoutFormat = 56
@@ -216,6 +218,7 @@ const (
 	decorationInvariant     = 18
 	decorationLocation      = 30
 	decorationIndex         = 32
+	decorationNonUniform    = 5300
 	decorationBinding       = 33
 	decorationDescriptorSet = 34
 	decorationOffset        = 35

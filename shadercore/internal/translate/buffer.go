@@ -5,6 +5,7 @@ import (
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
+	"github.com/caliban-hle/caliban/shadercore/internal/plan"
 	"github.com/caliban-hle/caliban/shadercore/isa"
 )
 
@@ -55,12 +56,15 @@ type resources struct {
 	samplers     map[samplerKey]int
 	searches     []search
 	choices      map[choiceKey][]descriptor
+	arrays       map[choiceKey][]plan.ImageArray
+	boundArrays  map[arrayKey]int
 }
 
 func newResources() resources {
 	return resources{
 		fetched: map[value]bool{}, bufferIndex: map[bufferKey]int{}, addressing: map[bufferDescriptor]value{},
 		images: map[imageKey]int{}, samplers: map[samplerKey]int{}, choices: map[choiceKey][]descriptor{},
+		arrays: map[choiceKey][]plan.ImageArray{}, boundArrays: map[arrayKey]int{},
 	}
 }
 
@@ -208,9 +212,13 @@ func (t *translator) structuredPlace(a bufferAccess, wanted value, bytes uint32)
 		}
 		binding = t.bind(key, reach)
 	}
+	allOrNone := check == t.U(checkIndex)
+	if offset, fixed := t.Constant(a.offset); fixed && bytes > 4 && check == t.U(checkIndexAndOffset) { // a field inside its record
+		allOrNone = t.assume(t.Number(t.LtU(t.U(uint32(offset)+bytes-1), stride)), 1) == t.U(1)
+	}
 	var whole address
 	return func(extra, size uint32) address {
-		if swizzled == t.Truth(false) && check == t.U(checkIndex) { // all of it is in range, or none
+		if swizzled == t.Truth(false) && allOrNone {
 			if whole.base == 0 {
 				at := t.Add(t.Add(t.Mul(index, stride), a.offset), a.soffset)
 				whole = t.bufferPointer(a.d, binding, at, t.And(wanted, t.LtU(index, records)), bytes)

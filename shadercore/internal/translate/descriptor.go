@@ -49,13 +49,16 @@ type choiceKey struct {
 // search is a descriptor that is not static, whose possible values are to be found.
 type search struct {
 	choiceKey
-	d descriptor
+	d      descriptor
+	writes bool
 }
 
-// choice is a static descriptor, and the condition that the program is using it.
+// choice is a static descriptor or an element of an array, and the condition that the program is using it.
 type choice struct {
-	d      descriptor
-	chosen value
+	d       descriptor
+	chosen  value
+	array   *plan.ImageArray
+	element value
 }
 
 func (t *translator) descriptor(o isa.Operand, words int) (d descriptor) {
@@ -70,10 +73,10 @@ func (t *translator) descriptor(o isa.Operand, words int) (d descriptor) {
 // choose returns the values that a descriptor may have. It is told from the others by its content.
 func (t *translator) choose(d descriptor, sampler bool) (choices []choice) {
 	if t.allStatic(d[:]) {
-		return []choice{{d, t.Truth(true)}}
+		return []choice{{d: d, chosen: t.Truth(true)}}
 	}
 	key := choiceKey{t.at, sampler}
-	t.searches = append(t.searches, search{key, d})
+	t.searches = append(t.searches, search{key, d, t.in.Op.Has(isa.Store | isa.Atomic)})
 	taken := t.Truth(false)
 	for _, candidate := range t.choices[key] {
 		difference := t.U(0)
@@ -81,7 +84,16 @@ func (t *translator) choose(d descriptor, sampler bool) (choices []choice) {
 			difference = t.Or(difference, t.Xor(d[i], candidate[i]))
 		}
 		same := t.IsZero(difference)
-		choices, taken = append(choices, choice{candidate, t.And(same, t.Not(taken))}), t.Or(taken, same)
+		choices, taken = append(choices, choice{d: candidate, chosen: t.And(same, t.Not(taken))}), t.Or(taken, same)
+	}
+	for _, array := range t.arrays[key] {
+		element, found := t.searchArray(&array, d)
+		choices, taken = append(choices, choice{d, t.And(found, t.Not(taken)), &array, element}), t.Or(taken, found)
+	}
+	if !sampler { // an image that the search missed must not pass for a null one
+		valid := t.And(t.Not(t.IsZero(t.Keep(d[3], plan.ImageTypeBit))), t.IsZero(t.Keep(d[1], plan.ImageHighAddress)))
+		valid = t.And(valid, t.Not(t.IsZero(t.Field(d[1], 20, formatBits))))
+		t.fault(abi.FaultImage, t.Shl(t.Widen(d[0]), 8), t.And(t.And(valid, t.active), t.Not(taken)))
 	}
 	return choices
 }
@@ -163,7 +175,11 @@ func (t *translator) layers(d descriptor) value {
 }
 
 // viewOf specialises the program on an image's type and kind of number. It reports false for an invalid descriptor.
-func (t *translator) viewOf(d descriptor) (view abi.Image, ok bool) {
+func (t *translator) viewOf(image choice) (view abi.Image, ok bool) {
+	if image.array != nil {
+		return t.arrayView(image.array), true
+	}
+	d := image.d
 	key := t.Or(t.Shl(t.imageType(d), formatBits), t.Field(d[1], 20, formatBits))
 	if !t.Is(key, ir.Static) {
 		t.fail(tooDeep)

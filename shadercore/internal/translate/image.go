@@ -5,6 +5,7 @@ import (
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
+	"github.com/caliban-hle/caliban/shadercore/internal/plan"
 	"github.com/caliban-hle/caliban/shadercore/isa"
 )
 
@@ -87,6 +88,7 @@ func (t *translator) imageAddress() (a imageAddress) {
 type imageUse struct {
 	imageAddress
 	image, sampler descriptor
+	array          *plan.ImageArray
 	view           abi.Image
 	op             ir.ImageOp
 	args           [ir.ImageArgs]value
@@ -108,7 +110,7 @@ func (t *translator) image(update ir.AtomicOp) {
 	}
 	texel, integer := [4]value{zero, zero, zero, zero}, t.Truth(false)
 	for _, image := range t.choose(d, false) {
-		view, ok := t.viewOf(image.d)
+		view, ok := t.viewOf(image)
 		if !ok {
 			continue
 		}
@@ -116,7 +118,8 @@ func (t *translator) image(update ir.AtomicOp) {
 			integer = t.Or(integer, image.chosen)
 		}
 		for _, sampler := range samplers {
-			u := imageUse{imageAddress: a, image: image.d, sampler: sampler.d, view: view, op: ir.ImageOp{Atomic: update}}
+			u := imageUse{imageAddress: a, image: image.d, sampler: sampler.d, array: image.array, view: view, op: ir.ImageOp{Atomic: update}}
+			u.args[ir.ImageElement] = image.element
 			u.args[ir.ImagePredicate] = t.And(image.chosen, sampler.chosen) // where it is false, the result is zero
 			for i, x := range t.useImage(&u) {
 				texel[i] = t.Or(texel[i], x)
@@ -145,7 +148,11 @@ func (t *translator) deliverTexel(texel [4]value, integer value) {
 
 func (t *translator) emitImage(u *imageUse, kind ir.ImageKind) (texel [4]value) {
 	op := u.op
-	op.Kind, op.Image = kind, t.bindImage(u.image, u.view)
+	if op.Kind = kind; u.array != nil {
+		op.Image = t.bindArray(u.array, u.view)
+	} else {
+		op.Image = t.bindImage(u.image, u.view)
+	}
 	t.ImageOps = append(t.ImageOps, op)
 	tuple := t.Variadic(ir.Image, ir.Tuple, uint32(len(t.ImageOps)-1), u.args[:])
 	for i := range texel {
@@ -242,6 +249,12 @@ func (t *translator) sample(u *imageUse) []value {
 	if u.view.Compare = u.compare != 0 && dim != abi.Dim3D && u.view.Type == abi.Float; u.view.Compare {
 		u.args[ir.ImageCompare] = u.compare
 	}
+	implicit, kind := t.state.Stage == abi.Pixel && !in.Op.Has(isa.LODZero), ir.ImageSample
+	if (u.level != 0 || !implicit) && !in.Op.Has(isa.HasGradients) {
+		// With no gradients there is no anisotropy, and asking for it can crash Debian 12's lavapipe.
+		const anisotropicFilters = 2<<20 | 2<<22
+		u.sampler[2] = t.Keep(u.sampler[2], ^anisotropicFilters)
+	}
 	u.op.Sampler, u.op.Component = t.bindSampler(u.sampler, u.view.Compare), uint8(t.channel())
 	t.placeSample(u)
 	coords, dx, dy := u.coords[:shape.coords], u.dx[:shape.axes], u.dy[:shape.axes]
@@ -252,7 +265,6 @@ func (t *translator) sample(u *imageUse) []value {
 	query := *u
 	copy(query.args[ir.ImageCoord:], coords[:spatial])
 	copy(u.args[ir.ImageCoord:], coords)
-	implicit, kind := t.state.Stage == abi.Pixel && !in.Op.Has(isa.LODZero), ir.ImageSample
 	switch {
 	case in.Op == isa.IMAGE_GET_LOD && !implicit:
 		return nil

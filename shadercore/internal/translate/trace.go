@@ -241,6 +241,12 @@ func (t *translator) findDescriptors() (changed bool) {
 	for _, s := range t.searches {
 		traced := false
 		t.alternatives(s.d, func(d descriptor) {
+			if arrays := t.arraysOf(s, d); arrays != nil {
+				if traced = true; !slices.Contains(t.arrays[s.choiceKey], arrays[0]) {
+					t.arrays[s.choiceKey], changed = append(t.arrays[s.choiceKey], arrays...), true
+				}
+				return
+			}
 			candidates, ok := t.descriptorsOf(d, s.sampler)
 			traced = traced || ok
 			for _, c := range candidates {
@@ -252,6 +258,8 @@ func (t *translator) findDescriptors() (changed bool) {
 		switch {
 		case !traced:
 			t.failAt(s.site, "the descriptor does not come from user data or a table")
+		case len(t.choices[s.choiceKey]) > maxChoices && !s.sampler && !s.writes && !t.target.ImageArrays:
+			t.failAt(s.site, "it may use so many images that it needs shaderSampledImageArrayNonUniformIndexing, which the device lacks")
 		case len(t.choices[s.choiceKey]) > maxChoices:
 			t.failAt(s.site, "it may use too many descriptors")
 		}
@@ -267,10 +275,7 @@ func (t *translator) descriptorsOf(d descriptor, sampler bool) (found []descript
 	if !ok {
 		return nil, false
 	}
-	words := 8
-	if d[7] == t.U(0) {
-		words = 4
-	}
+	words := t.descriptorWords(d)
 	for _, entry := range t.Plan.Descriptors(table, words, !sampler, maxChoices) {
 		for i := range words {
 			d[i] = t.Planned(int32(entry) + int32(i))
@@ -278,4 +283,11 @@ func (t *translator) descriptorsOf(d descriptor, sampler bool) (found []descript
 		found = append(found, d)
 	}
 	return found, true
+}
+
+func (t *translator) descriptorWords(d descriptor) int {
+	if d[7] == t.U(0) {
+		return 4
+	}
+	return 8
 }

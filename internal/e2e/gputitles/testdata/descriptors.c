@@ -32,11 +32,11 @@ static u32 answer(u32 thread) {
     return packed;
 }
 
-// Texture i has the number i + 1.
+// Texture i has the number i + 1. They are of two types.
 static void open_job(u32 textures) {
     job.textures = agc_alloc(1 << 16), job.samplers = agc_alloc(1 << 16);
     job.keys = agc_alloc(4 * THREADS), job.out = agc_alloc(16 * THREADS);
-    for (u32 i = 0; i < textures; i++) job.textures[i] = texture(i + 1, (AgcImage){});
+    for (u32 i = 0; i < textures; i++) job.textures[i] = texture(i + 1, (AgcImage){.type = i % 6 == 5 ? AGC_2D_ARRAY : AGC_2D});
     for (u32 i = 0; i < SAMPLERS; i++) job.samplers[i] = agc_sampler(wraps[i].wrap, AGC_NEAREST, 0);
     job.table = agc_raw_buffer(job.textures, textures * sizeof(AgcTexture));
 }
@@ -68,12 +68,14 @@ static void random_keys(u32 textures) {
     for (u32 i = 0; i < THREADS; i++) job.keys[i] = random32() % textures | random32() % SAMPLERS << 16;
 }
 
-// An entry that is null reads as zeros, and does not end the table.
+// An entry that is null reads as zeros. Neither that nor garbage ends the table.
 static void tables(const u32 *code, u32 textures) {
     enum { HOLE = 2, CHANGED = 4, NEW_NUMBER = 250 };
     open_job(textures);
     random_keys(textures);
     job.textures[HOLE] = (AgcTexture){};
+    garble(&job.textures[0], sizeof(AgcTexture));
+    for (u32 i = 0; i < THREADS; i++) job.keys[i] += job.keys[i] & 0xffff ? 0 : CHANGED;
     for (int round = 0; round < 2; round++) {
         run(code);
         for (u32 i = 0; i < THREADS && checks_failed < 10; i++) {
@@ -82,6 +84,14 @@ static void tables(const u32 *code, u32 textures) {
         }
         job.textures[CHANGED] = texture(NEW_NUMBER, (AgcImage){});
     }
+}
+
+// A table with no size is not followed across a long gap.
+static void beyond(void) {
+    open_job(1);
+    job.textures[job.keys[7] = 1000] = texture(2, (AgcImage){});
+    printf("at %#lx\n", (u64)job.textures[1000].words[0] << 8);
+    run(by_lane);
 }
 
 // Records that no lane names have null and wild pointers.
@@ -179,10 +189,10 @@ static void draw(const u32 *code, const AgcImage *target) {
     agc_finish(cb);
 }
 
-static void pixels(void) {
+static void pixels(u32 textures) {
     AgcImage target = agc_image((AgcImage){.format = AGC_RGBA8, .width = 64, .height = 5});
-    open_job(TEXTURES);
-    random_keys(TEXTURES);
+    open_job(textures);
+    random_keys(textures);
     draw(pixel_by_index, &target);
     for (u32 i = 0; i < 64 * 5; i++)
         CHECK(*(u32 *)agc_texel(&target, i % 64, i / 64, 0, 0), sampled((job.keys[i % 64] & 0xffff) + 1, job.keys[i % 64] >> 16));
@@ -197,12 +207,13 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "control-flow")) control_flow();
     if (!strcmp(argv[1], "by-lane")) tables(by_lane, TEXTURES);
     if (!strcmp(argv[1], "by-index")) tables(by_index, TEXTURES);
-    if (!strcmp(argv[1], "large-table")) tables(by_index, 200);
+    if (!strcmp(argv[1], "large-table")) tables(by_index, 200), tables(by_lane, 200), pixels(200);
+    if (!strcmp(argv[1], "beyond")) beyond();
     if (!strcmp(argv[1], "pointers")) pointers();
     if (!strcmp(argv[1], "buffers")) buffers();
     if (!strcmp(argv[1], "stores")) stores();
     if (!strcmp(argv[1], "types")) types();
     if (!strcmp(argv[1], "garbage")) garbage();
-    if (!strcmp(argv[1], "pixels")) pixels();
+    if (!strcmp(argv[1], "pixels")) pixels(TEXTURES);
     return verdict();
 }
