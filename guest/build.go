@@ -34,7 +34,7 @@ type Binary struct {
 	// Name is a PRX's file, module and library name, such as "libgreeter".
 	Name string
 	// Sources are .c, .cpp, .s and .S files to compile, or .o and .a files to link as they are.
-	// A name such as blur.rdna.c, or blur.rdna64.c for wave64, is code for the GPU, and may be .ll or .cl too.
+	// A name such as blur.rdna.c, or blur.rdna64.c for wave64, is code for the GPU, and may be .ll too.
 	Sources   []string
 	Flags     []string // for clang, after the kit's own
 	LinkFlags []string // for ld.lld

@@ -20,7 +20,7 @@ static void place_spire(struct game *g, struct spire *s, float z) {
 }
 
 void game_start(struct game *g) {
-    *g = (struct game){.autopilot = true, .speed = 26, .shields = FULL_SHIELDS, .seed = 1611};
+    *g = (struct game){.autopilot = true, .speed = 26, .shields = FULL_SHIELDS, .seed = 2782558811};
     g->ship = course(g, 0);
     g->camera = g->ship + (vec3){0, 1.5f, -6.5f};
     for (int i = 0; i < RINGS; i++) g->rings[i].at = course(g, 14 + i * COURSE_LENGTH / RINGS);
@@ -41,7 +41,7 @@ static void fly(struct game *g, struct controls c) {
     g->ship += g->velocity * DT;
     g->ship.x = clampf(g->ship.x, -14, 14);
     g->ship.y = clampf(g->ship.y, 0.6f, 5);
-    g->roll += (-g->velocity.x / 90 - g->roll) * 10 * DT;
+    g->roll += (-g->velocity.x / 140 - g->roll) * 10 * DT;
     g->camera += (g->ship + (vec3){0, 1.5f, -6.5f - 1.5f * g->boost} - g->camera) * 7 * DT;
 }
 

@@ -44,7 +44,7 @@ static int read_number(const char **text, char end) {
 
 int main(int argc, char **argv) {
     static struct game game;
-    const char *size = argc > 1 ? argv[1] : "1280x720";
+    const char *size = argc > 1 ? argv[1] : "1920x1080";
     int user = 0, width = read_number(&size, 'x'), height = read_number(&size, 0);
     if (argc > 2 || height < 90 || height > 2160 || width < height || width > 3840 || 3 * width > 7 * height) {
         printf("Skimmer: the one argument is a size from 160x90 to 3840x2160, between square and 21:9.\n");

@@ -45,7 +45,7 @@ static void loft(const struct section *s, int count, int sides, float mirror, bo
 }
 
 static struct buffer make_ship(void) {
-    const vec4 white = {1.25f, 1.25f, 1.25f, 0}, red = {1.35f, 0.22f, 0.16f, 0}, dark = {0.2f, 0.21f, 0.3f, 0};
+    const vec4 white = {0.8f, 0.84f, 0.9f, 0}, red = {1, 0.16f, 0.12f, 0}, dark = {0.2f, 0.21f, 0.3f, 0};
     const vec4 glass = {0.05f, 0.3f, 0.5f, 0.25f}, fire = {0.35f, 0.85f, 1.2f, 1};
 #define TUBE(x, y, z, wide, tall, paint) {{x, y, z}, {wide, 0, 0}, {0, tall, 0}, paint}
 #define FOIL(x, y, z, chord, thick_x, thick_y, paint) {{x, y, z}, {0, 0, chord}, {thick_x, thick_y, 0}, paint}
@@ -75,41 +75,44 @@ static struct buffer make_ship(void) {
 }
 
 // A hoop of radius 1, with four dark clasps.
-static struct buffer make_ring(void) {
-    enum { STEPS = 32 };
-    struct section s[STEPS + 1];
-    for (int i = 0; i <= STEPS; i++) {
-        vec3 out = {cosine((float)i / STEPS), sine((float)i / STEPS), 0};
-        float thickness = i % 8 < 2 ? 0.1f : 0.055f;
-        s[i] = (struct section){out, out * thickness, {0, 0, thickness}, i % 8 == 1 ? (vec4){0.3f, 0.25f, 0.3f, 0} : (vec4){1.1f, 0.66f, 0.18f, 1}};
+static struct buffer make_ring(bool far) {
+    enum { MOST_STEPS = 32 };
+    struct section s[MOST_STEPS + 1];
+    int steps = far ? 12 : MOST_STEPS;
+    for (int i = 0; i <= steps; i++) {
+        vec3 out = {cosine((float)i / steps), sine((float)i / steps), 0};
+        float thickness = far ? 0.08f : i % 8 < 2 ? 0.1f : 0.055f;
+        s[i] = (struct section){out, out * thickness, {0, 0, thickness}, !far && i % 8 == 1 ? (vec4){0.3f, 0.25f, 0.3f, 0} : (vec4){0.95f, 0.5f, 0.17f, 1.2f}};
     }
-    loft(s, COUNT(s), 3, 1, false);
+    loft(s, steps + 1, 3, 1, false);
     return finish();
 }
 
 // A crystal of radius and height 1, with three small ones leaning out of its foot.
-static struct buffer make_spire(void) {
+static struct buffer make_spire(bool far) {
     static const struct { vec3 foot, tip; float radius; } crystals[] = {
         {{0, 0, 0}, {0.15f, 1, 0}, 0.9f}, {{0.6f, 0, 0.2f}, {1.7f, 0.42f, 0.5f}, 0.45f},
         {{-0.5f, 0, 0.4f}, {-1.3f, 0.3f, 1}, 0.4f}, {{-0.2f, 0, -0.6f}, {-0.6f, 0.2f, -1.5f}, 0.36f}};
-    for (int i = 0; i < COUNT(crystals); i++) {
+    for (int i = 0; i < (far ? 1 : COUNT(crystals)); i++) {
         vec3 a = {crystals[i].radius, 0, 0}, b = {0, 0, crystals[i].radius}, foot = crystals[i].foot, tip = crystals[i].tip;
         const struct section s[] = {
-            {foot, a * 0.7f, b * 0.7f, {0.25f, 0.25f, 0.35f, 0}}, {mix(foot, tip, 0.72f), a, b, {0.8f, 0.8f, 0.85f, 0.6f}}, {tip, 0, 0, {1.2f, 1.2f, 1.2f, 1.6f}}};
-        loft(s, COUNT(s), i ? 4 : 6, 1, true);
+            {foot, 0, 0, {0.25f, 0.25f, 0.35f, 0}}, {foot, a * 0.7f, b * 0.7f, {0.25f, 0.25f, 0.35f, 0}},
+            {mix(foot, tip, 0.72f), a, b, {0.8f, 0.8f, 0.85f, 0.8f}}, {tip, 0, 0, {1.2f, 1.2f, 1.2f, 1.6f}}};
+        int open = far || i > 0; // the reflection would show a near, large one to be hollow
+        loft(s + open, COUNT(s) - open, i ? 4 : 6, 1, true);
     }
     for (int i = 0; i < used; i++) mesh[i].at.w *= 0.7f, mesh[i].normal.w *= 2.5f;
     return finish();
 }
 
-enum { LAND_COLUMNS = 11 };
+enum { LAND_COLUMNS = 9 };
 
 // A point of the cliffs on one side of the strait. Points below the sea are brought up to it.
 static vec3 land_point(int side, int column, int row) {
     uint32_t seed = hash(side * 1000 + column, row % LAND_ROWS);
     float along = (row + between(&seed, -0.3f, 0.3f)) / LAND_ROWS, inland = (column + between(&seed, -0.3f, 0.3f)) / (LAND_COLUMNS - 1);
     float peaks = noise(along * 8, inland * 3.5f + 5 * side, 8), crags = noise(along * 20, inland * 9 + 3 * side, 20);
-    float height = (side < 0 ? 1.15f : 0.7f) * root(clampf(inland, 0, 1)) * (92 * peaks * peaks + 30 * crags) - 9;
+    float height = (side < 0 ? 1.15f : 0.7f) * root(clampf(inland, 0, 1)) * (84 * peaks * peaks + 34 * crags + between(&seed, 0, 13)) - 14;
     return (vec3){side * (30 + 70 * inland + 130 * inland * inland), column ? maxf(0, height) : 0, along * SEA_PERIOD};
 }
 
@@ -120,8 +123,8 @@ static void land_face(vec3 a, vec3 b, vec3 c) {
     float level = normalize(cross(at[2] - a, at[1] - a)).y;
     vec4 paint[3];
     for (int i = 0; i < 3; i++) {
-        vec3 rock = mix((vec3){0.24f, 0.2f, 0.32f}, (vec3){0.8f, 0.5f, 0.48f}, at[i].y / 26);
-        paint[i] = with_w(mix(mix(rock, (vec3){0.16f, 0.38f, 0.36f}, (level - 0.8f) * 7), (vec3){1.1f, 1, 1.1f}, (at[i].y - 44) / 14), 0);
+        vec3 rock = mix((vec3){0.14f, 0.17f, 0.32f}, (vec3){0.56f, 0.42f, 0.56f}, at[i].y / 26);
+        paint[i] = with_w(mix(mix(rock, (vec3){0.08f, 0.3f, 0.42f}, (level - 0.85f) * 7), (vec3){1.1f, 1, 1.1f}, (at[i].y - 44) / 14), 0);
     }
     face(at, paint, 1 / 30.0f);
 }
@@ -139,7 +142,7 @@ static void make_land(struct models *m) {
 
 void make_models(struct models *m) {
     *m = (struct models){.ship = make_ship()};
-    m->ring = make_ring();
-    m->spire = make_spire();
+    m->ring = make_ring(false), m->far_ring = make_ring(true);
+    m->spire = make_spire(false), m->far_spire = make_spire(true);
     make_land(m);
 }

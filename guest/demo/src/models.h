@@ -13,10 +13,11 @@ struct instance {
     vec4 tint; // w is the gloss
 };
 
-enum { LAND_ROWS = 48 };
+enum { LAND_ROWS = 32 };
 
 struct models {
     struct buffer ship, ring, spire, land;
+    struct buffer far_ring, far_spire; // with fewer triangles, for a software rasteriser's sake
     int land_rows[LAND_ROWS + 1]; // where each row's vertices start
 };
 

@@ -87,7 +87,7 @@ static vec4 rock(float u, float v) {
 // The alpha has the veins that shine.
 static vec4 crystal(float u, float v) {
     float rough = fractal(4 * u, 4 * v, 4, 4), vein = 1 - minf(1, 26 * absf(rough - 0.5f));
-    return with_w(0.5f + 0.45f * rough, 0.22f + 0.6f * vein * vein);
+    return with_w(0.5f + 0.45f * rough, 0.2f + 0.9f * vein * vein);
 }
 
 static vec4 hull(float u, float v) {

@@ -23,4 +23,7 @@ vec4 cover(uint index, OUT(vec4) uv) {
 
 float saturate(float x) { return clamp(x, 0.0f, 1.0f); }
 
+// How far something moved in this step, as the ship sees it.
+vec3 passing(vec3 velocity) { return velocity * frame.clock.z - vec3(frame.right.w, frame.up.w, frame.clock.w); }
+
 vec3 to_sun() { return normalize(vec3(SUN_X, SUN_Y, 1.0f)); }

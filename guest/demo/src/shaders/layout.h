@@ -2,7 +2,7 @@
 
 struct Frame {
     vec4 eye;                // w is 1, or -1 to draw the sea's reflection
-    vec4 right, up, forward; // the first two are scaled by the focal length
+    vec4 right, up, forward; // the first two are scaled by the focal length; their w are how far the ship moved in x and y
     vec4 clock;              // seconds, the distance flown (wrapped), the step's length in seconds and in metres
     vec4 ship;               // w is the engines' power
     vec4 screen;             // the sun's place from 0 to 1, and the size of a texel of the first texture
@@ -16,7 +16,7 @@ struct Frame {
 #define SUN_Y 0.105f
 
 #define SEA_PERIOD 480.0f // metres, after which the sea and the land repeat
-#define PARTICLES 1024
+#define PARTICLES 512
 #define EMITTERS 8
 #define GLYPH_COLUMNS 16
 #define GLYPH_ROWS 4

@@ -23,7 +23,7 @@ void compute(uint index) {
         float part = float(nth) / range.y;
         vec3 outward = vec3(cos(6.2832f * part), sin(6.2832f * part), 0.0f);
         place = vertex_data(4u * e + 1u), velocity = vertex_data(4u * e + 2u), colour = vertex_data(4u * e + 3u);
-        place += vec4(outward * range.z + vec3(0.0f, 0.0f, part * (velocity.z * frame.clock.z - frame.clock.w)), 0.12f * scatter.z);
+        place += vec4(outward * range.z + passing(velocity.xyz) * (part + 1.0f), 0.12f * scatter.z * range.w);
         velocity += vec4(scatter * range.w + outward * (range.z * (1.5f + scatter.x)), 0.0f);
     }
     set_item(3u * index, place);

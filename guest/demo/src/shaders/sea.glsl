@@ -17,13 +17,13 @@ vec4 pixel(Varyings v) {
 
     vec2 bend = slope * vec2(0.1f, 0.55f) * min(steep, 0.2f);
     vec4 mirrored = second(v.clip.xy * (0.5f / v.clip.w) + 0.5f + bend);
-    float grazing = (1.0f - facing) * (1.0f - facing), fresnel = 0.1f + 0.84f * grazing * grazing;
-    vec3 deep = mix(vec3(0.01f, 0.06f, 0.15f), vec3(0.02f, 0.25f, 0.33f), swell.z * swell.z);
+    float grazing = (1.0f - facing) * (1.0f - facing), fresnel = 0.2f + 0.76f * grazing * grazing;
+    vec3 deep = mix(vec3(0.01f, 0.07f, 0.19f), vec3(0.02f, 0.36f, 0.46f), swell.z * swell.z);
 
     // The waves that face between the eye and the sun glitter.
-    vec2 miss = (to_sun().xy + to_eye.xy - slope * vec2(0.16f, 0.8f)) * vec2(13.0f, 7.0f);
+    vec2 miss = (vec2(to_sun().x + to_eye.x, steep - to_sun().y) - slope * vec2(0.3f, 1.1f)) * vec2(8.0f, 4.0f);
     float glitter = saturate(1.0f - dot(miss, miss));
-    glitter *= glitter * glitter * chop.z * 1.6f * saturate(mirrored.r * 3.0f - 1.8f);
+    glitter *= glitter * glitter * chop.z * 2.2f * saturate(mirrored.r * 3.0f - 0.1f);
     vec3 colour = mix(deep, mirrored.rgb, max(fresnel, mirrored.a * 0.7f)) + vec3(1.0f, 0.72f, 0.38f) * glitter;
     return vec4(colour, mirrored.a * 0.35f + glitter * 0.4f);
 }

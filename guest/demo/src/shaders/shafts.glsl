@@ -8,6 +8,6 @@ vec4 pixel(Varyings v) {
     vec3 shafts = vec3(0.0f, 0.0f, 0.0f);
     for (float i = 1.0f; i < 9.0f; i += 1.0f) shafts += first(v.uv.xy + stride * i).rgb;
     float edge = dot(from_middle, from_middle);
-    vec3 light = first(v.uv.xy).rgb * 0.95f + shafts * vec3(0.085f, 0.055f, 0.035f) * saturate(1.0f - length(stride) * 14.0f);
+    vec3 light = first(v.uv.xy).rgb * 1.15f + shafts * vec3(0.085f, 0.055f, 0.035f) * saturate(1.0f - length(stride) * 14.0f);
     return vec4(light + frame.flash.rgb * edge, 1.0f - 0.75f * edge);
 }
