@@ -28,6 +28,14 @@ func TestMP3(t *testing.T) {
 	}
 }
 
+func TestMP3AtHalfRate(t *testing.T) {
+	r, stream := start(t, mp3Codec, asFloat), file(t, "mono24k.mp3")
+	out := mt.Out[[10]uint32](r.Module)
+	r.Returns(0, "sceAjmDecMp3ParseFrame", stream, len(stream), 1, out)
+	r.trim(mt.Get(r.Module, out)[6], mt.Get(r.Module, out)[8])
+	matches[float32](t, r.stream(stream, 500, 4*576), 1, 1, toneSamples/2, -22, func(channel int, at float64) float64 { return tone(channel, 2*at) })
+}
+
 func TestAAC(t *testing.T) {
 	const adts, raw, rate48k, noDelay, stereo = 1, 2, 3, 1 << 33, 2 << 3
 	stream := file(t, "stereo.aac")

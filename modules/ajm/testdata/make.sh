@@ -11,3 +11,4 @@ tones stereo 2 -b:a 128k -id3v2_version 0 stereo.mp3
 tones stereo 2 -b:a 192k -aac_coder fast -aac_pns 0 -aac_is 0 stereo.aac
 tones stereo 2 -b:a 128k -c:a libopus stereo.opus
 tones 5.1 6 -b:a 256k -c:a libopus -mapping_family 1 surround.opus
+tones mono 1 -b:a 64k -ar 24000 -id3v2_version 0 mono24k.mp3
