@@ -67,7 +67,7 @@ func checked(req *Request, target abi.Target) (*Shader, error) {
 
 // The oldest SPIR-V with no optional feature that can be done without, and the newest with them all.
 var targets = map[string]abi.Target{
-	"vulkan1.1": {Version: abi.SPIRV13, SubgroupSize: 8, Barycentrics: true},
+	"vulkan1.1": {Version: abi.SPIRV13, SubgroupSize: 8, CPU: true, Barycentrics: true},
 	"vulkan1.3": {
 		Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true,
 		Mesh: abi.MeshLimits{Invocations: 128, Vertices: 256, Primitives: 256, SharedBytes: 28 << 10, OutputBytes: 32 << 10, Components: 128},

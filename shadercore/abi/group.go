@@ -21,6 +21,8 @@ type GroupState struct {
 	Corners uint32
 	// ItemSize is VGT_ESGS_RING_ITEMSIZE, which scales the places of a primitive's vertices.
 	ItemSize uint32
+	// VerticesOut and PrimitivesOut are the most that each invocation of a geometry stage makes, or 0 without one.
+	VerticesOut, PrimitivesOut uint32
 	// Passthrough gives the program its primitive ready to export.
 	Passthrough bool
 	// Domain is set if the vertices come from the tessellator.

@@ -176,6 +176,8 @@ type Target struct {
 	// Barycentrics is fragmentShaderBarycentric, which programs that read raw
 	// vertex attributes or barycentrics need.
 	Barycentrics bool
+	// CPU is set for a driver that runs a group's subgroups in turn, such as lavapipe.
+	CPU bool
 	// Mesh is set if the device has mesh shaders, with subgroup operations at SubgroupSize. They need SPIR-V 1.4.
 	Mesh MeshLimits
 }

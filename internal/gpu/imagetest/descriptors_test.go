@@ -188,9 +188,12 @@ func (g *title) bindSet(set address) {
 	g.set(pixelSetSGPR, set.low())
 }
 
+func (g *title) vertexBuffers(d *draw) address {
+	return g.place(bytesOf(bufferDescriptor(g.place(bytesOf(d.vertices...)), int(unsafe.Sizeof(vertex{})), len(d.vertices))))
+}
+
 func (g *title) bind(d *draw) {
-	vertices := bufferDescriptor(g.place(bytesOf(d.vertices...)), int(unsafe.Sizeof(vertex{})), len(d.vertices))
-	g.set(vertexBuffersSGPR, g.place(bytesOf(vertices)).low())
+	g.set(vertexBuffersSGPR, g.vertexBuffers(d).low())
 	g.bindSet(g.place(bytesOf(g.descriptorSet(d))))
 }
 

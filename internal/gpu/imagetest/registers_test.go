@@ -73,7 +73,10 @@ const (
 
 // The hardware's numbers for Vulkan's.
 var (
-	primitives = [...]uint32{plain.Points: 1, plain.Lines: 2, plain.LineStrip: 3, plain.Triangles: 4, plain.TriangleFan: 5, plain.TriangleStrip: 6}
+	primitives = [...]uint32{
+		plain.Points: 1, plain.Lines: 2, plain.LineStrip: 3, plain.Triangles: 4, plain.TriangleFan: 5, plain.TriangleStrip: 6, plain.Patches: 9,
+		plain.LinesAdjacency: 10, plain.LineStripAdjacency: 11, plain.TrianglesAdjacency: 12, plain.TriangleStripAdjacency: 13,
+	}
 	stencilOps = [...]uint32{
 		plain.Keep: 0, plain.Clear: 1, plain.Replace: 3, plain.IncrementClamp: 5, plain.DecrementClamp: 6,
 		plain.Invert: 7, plain.IncrementWrap: 8, plain.DecrementWrap: 9,

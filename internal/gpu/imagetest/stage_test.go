@@ -42,6 +42,7 @@ type program struct {
 	Flat                             bool
 	Exports                          []uint32
 	Params, Inputs, Control, Outputs uint32
+	Groups                           *groupedProgram // nil for NGG passthrough
 }
 
 var programs = sync.OnceValue(func() (all map[string]*program) {
@@ -131,6 +132,9 @@ func (d *draw) plain() plain.Draw {
 		Count: d.count(), Instances: d.instances, First: d.first, FirstInstance: d.firstInstance, BaseVertex: d.baseVertex,
 	}
 	p.Constants, p.Bindings[5] = bytesOf(d.constants), &buffer{Bytes: bytesOf(d.vertices...)}
+	if g := d.programs().Groups; g != nil {
+		p.Control, p.Evaluation, p.Geometry = g.spirv(0), g.spirv(1), g.spirv(2)
+	}
 	if d.storage != nil {
 		p.Bindings[1] = d.storage
 	}
@@ -371,4 +375,4 @@ func (s *stage) checkBuffer(b *buffer) {
 	}
 }
 
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -178,7 +178,9 @@ func (g *Geometry) decodeShape(c *Context) error {
 		if bit(c[GSInstanceCount], 0) {
 			invocations = max(field(c[GSInstanceCount], 2, 7), 1)
 		}
-		outputs = max(field(c[GSMaxVertOut], 0, 11), field(c[NGGGroupControl], 0, 9), 1)
+		group := &g.Program.Group
+		group.VerticesOut, group.PrimitivesOut = max(field(c[GSMaxVertOut], 0, 11), 1), max(field(c[NGGGroupControl], 0, 9), 1)
+		outputs = max(group.VerticesOut, group.PrimitivesOut)
 		primitives = min(primitives*invocations, field(c[MaxOutputPerGroup], 0, 10)/outputs)
 	}
 	if outputs > abi.MaxGroupLanes {

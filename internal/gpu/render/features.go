@@ -19,6 +19,7 @@ func targetOf(d *vulkan.Device) abi.Target {
 		KeepDenormals32:  d.Features.KeepDenormals32,
 		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
 		Barycentrics:     d.Features.Barycentrics,
+		CPU:              d.Type == vulkan.CPU,
 		Mesh:             abi.MeshLimits(d.Limits.Mesh),
 		OrderWaves:       true,
 		Lockstep:         d.Type == vulkan.CPU,

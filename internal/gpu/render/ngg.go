@@ -25,6 +25,8 @@ type groups struct {
 	// while the last one's primitives are drawn.
 	output *vulkan.Buffer
 	half   uint64
+
+	meshDraws uint64
 }
 
 const (
@@ -185,6 +187,7 @@ func (r *Renderer) launch(launch *abi.Launch, count uint32) (err error) {
 	}
 	if gr.recorder.sets = sets; s.Mesh {
 		commands.DrawMeshes(count)
+		n.meshDraws++
 	} else {
 		commands.DrawIndirect(n.output, n.half, count, s.OutputBytes)
 	}

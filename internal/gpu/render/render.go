@@ -244,11 +244,13 @@ type Stats struct {
 	Resources resource.Stats
 	// TableScans counts how often a table of call targets was new or had changed.
 	TableScans uint64
+	// MeshDraws counts the launches of NGG groups that were mesh shaders.
+	MeshDraws uint64
 }
 
 // Stats returns the counts so far.
 func (r *Renderer) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions}
+	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions, r.graphics.groups.meshDraws}
 }

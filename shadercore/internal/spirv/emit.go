@@ -45,12 +45,14 @@ type emitter struct {
 	stage
 	primitives
 
+	ended  ended
 	values []value
 	copies []id
 	step   int32
 	until  int32      // the end of the innermost if
 	edges  [][2]int32 // each edge's place among phi arguments
 	flags  []id
+	loops  int // that are open
 	err    error
 }
 
@@ -73,8 +75,10 @@ func Emit(p *passes.Program, c Config) (words, feed []uint32, err error) {
 	e.declareMemory()
 	e.function(e.main, e.void, nil, func([]id) id {
 		e.beginStage()
+		e.declareEnded()
 		e.declareCells()
 		e.forExistingWave(e.body)
+		e.awaitLastWave()
 		e.reportFault()
 		e.endStage()
 		return 0
@@ -200,7 +204,9 @@ func (e *emitter) body() {
 			e.store(e.flags[s.Arg], no)
 		case flow.Do:
 			open = append(open, e.beginLoop())
+			e.loops++
 		case flow.While:
+			e.loops--
 			e.endLoop(open[len(open)-1], e.load(e.boolean, e.flags[s.Arg]))
 			open = open[:len(open)-1]
 		case flow.Else:
@@ -296,10 +302,14 @@ func (e *emitter) define(v ir.Value) {
 	in, held, n := e.At(v), &e.values[v], e.width(v)
 	var buffer [maxLanes]id
 	ids := buffer[:n]
-	if in.Op == ir.Shuffle {
+	switch {
+	case in.Op == ir.Shuffle:
 		held.typ = e.u32
 		e.shuffle(in, ids)
-	} else {
+	case in.Op >= ir.Load && in.Op <= ir.Atomic && n > 1 && e.rolls():
+		held.typ = e.bitsType(in.Type)
+		e.rolledAccess(in, ids)
+	default:
 		for k := range ids {
 			ids[k], held.typ = e.instruction(v, in, k)
 		}

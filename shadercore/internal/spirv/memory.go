@@ -159,13 +159,18 @@ func (e *emitter) access(in *ir.Inst, k int) id {
 		ok := e.test(opLogicalAnd, e.bits(in.Args[1], k), e.test(opULessThan, x, e.u(abi.GDSBytes-in.Imm+1)))
 		return e.offset(e.nowhere(), e.choose(e.u32, ok, e.word(opIAdd, x, abi.SystemGDS), e.u(0)))
 	}
-	a, t := in.Access(), e.bitsType(in.Type)
-	params, args := [5]id{e.bitsType(in.From), e.u32, e.u32, t, t}, [5]id{x, e.u(in.Aux), e.u(uint32(k))}
-	n := 3
-	for _, data := range e.Args(in)[1:] {
-		args[n] = e.bits(data, k)
-		n++
+	operands, n := [3]id{x}, len(e.Args(in))
+	for i := 1; i < n; i++ {
+		operands[i] = e.bits(in.Args[i], k)
 	}
+	return e.callTransfer(in, e.u(uint32(k)), operands[:n])
+}
+
+// callTransfer does a load, store or atomic for the invocation's lane k.
+func (e *emitter) callTransfer(in *ir.Inst, k id, operands []id) id {
+	a, t, h := in.Access(), e.bitsType(in.Type), helper{in.Op, in.Imm}
+	params, args := [5]id{e.bitsType(in.From), e.u32, e.u32, t, t}, [5]id{operands[0], e.u(in.Aux), k}
+	n := 3 + copy(args[3:], operands[1:])
 	if in.Op == ir.Store {
 		t = e.void
 	}

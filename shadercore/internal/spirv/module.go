@@ -220,10 +220,14 @@ func (m *module) resultWhen(c, t id, body func() id) id {
 // loop holds the labels of a do-while loop.
 type loop struct{ header, again, merge id }
 
-func (m *module) beginLoop() loop {
+func (m *module) beginLoop(hints ...uint32) loop {
+	var control uint32
+	for _, hint := range hints {
+		control |= hint
+	}
 	l := loop{m.fresh(), m.fresh(), m.fresh()}
 	m.jump(l.header)
-	m.code.add(opLoopMerge, l.merge, l.again, 0)
+	m.code.add(opLoopMerge, l.merge, l.again, control)
 	m.jump(m.fresh())
 	return l
 }

@@ -278,6 +278,11 @@ const (
 	modePixelInterlockOrdered    = 5366
 )
 
+// LoopControl.
+const (
+	loopDontUnroll = 2
+)
+
 // Scope.
 const (
 	scopeDevice    = 1

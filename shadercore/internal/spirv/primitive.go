@@ -140,14 +140,13 @@ func (e *emitter) writeMesh() {
 	})
 	indexType := e.vector(e.u32, int(corners))
 	indices := e.builtinVariable(classOutput, builtinPrimitivePointIndices+corners-1, e.array(indexType, e.threads))
-	for k := range e.lanes {
-		lane := e.localIndex(k)
+	e.eachExporter(func(lane id, rows []id) {
 		e.when(e.test(opULessThan, lane, vertices), func() {
 			e.meshVertex = lane
-			e.writeVertex(func(row int) id { return e.exported(e.perVertex[row], k) })
+			e.writeVertex(func(i int) id { return rows[1+i] })
 		})
 		e.when(e.test(opULessThan, lane, count), func() {
-			primitive := e.exported(export{kind: ir.Connectivity}, k)
+			primitive := rows[0]
 			lanes := make([]id, corners)
 			for i := range lanes {
 				lanes[i] = e.choose(e.u32, e.isNull(primitive), vertices, e.corner(primitive, e.u(uint32(i))))
@@ -157,7 +156,22 @@ func (e *emitter) writeMesh() {
 			}
 			e.store(e.element(classOutput, indexType, indices, lane), lanes[0])
 		})
-	}
+	})
+}
+
+// eachExporter writes body for each of the invocation's lanes. The rows are its primitive, and then its vertex's outputs.
+func (e *emitter) eachExporter(body func(lane id, rows []id)) {
+	exports := append([]export{{kind: ir.Connectivity}}, e.perVertex...)
+	e.eachLane(e.wordTypes(1+len(exports)), func(k int) []id {
+		operands := []id{e.localIndex(k)}
+		for _, x := range exports {
+			operands = append(operands, e.exported(x, k))
+		}
+		return operands
+	}, func(operands []id) id {
+		body(operands[0], operands[1:1+len(exports)])
+		return 0
+	}, 0, nil)
 }
 
 // writeVertex sets a vertex's outputs to the bits that each export has.
@@ -192,12 +206,11 @@ func (e *emitter) writeRows() {
 		}
 	})
 	e.forExistingWave(func() {
-		for k := range e.lanes {
-			lane := e.localIndex(k)
-			for row, x := range append([]export{{kind: ir.Connectivity}}, e.perVertex...) {
-				e.code.add(opStore, at(e.rowWord(row), lane), e.exported(x, k), accessAligned, 4)
+		e.eachExporter(func(lane id, rows []id) {
+			for row, x := range rows {
+				e.code.add(opStore, at(e.rowWord(row), lane), x, accessAligned, 4)
 			}
-		}
+		})
 	})
 }
 

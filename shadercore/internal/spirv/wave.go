@@ -93,7 +93,12 @@ func (e *emitter) group(capability uint32, op opcode, t id, operands ...id) id {
 }
 
 func (e *emitter) barrier(scope uint32) {
-	e.code.add(opControlBarrier, e.u(scope), e.u(scopeWorkgroup), e.u(semanticsAcquireRelease|semanticsShared|semanticsBuffer|semanticsImage))
+	semantics := e.u(semanticsAcquireRelease | semanticsShared | semanticsBuffer | semanticsImage)
+	if scope == scopeSubgroup && e.Target.CPU { // its lanes are always in step, and it may take any barrier for the group's
+		e.code.add(opMemoryBarrier, e.u(scopeWorkgroup), semantics)
+		return
+	}
+	e.code.add(opControlBarrier, e.u(scope), e.u(scopeWorkgroup), semantics)
 }
 
 func (e *emitter) waveOp(in *ir.Inst, k int) id {
@@ -125,7 +130,7 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 	case ir.AwaitTurn, ir.PassTurn:
 		e.takeTurn(in)
 	case ir.Barrier:
-		e.barrier(scopeWorkgroup)
+		e.groupBarrier()
 	case ir.WaveSync:
 		if !e.Target.Lockstep {
 			e.require(capGroupNonUniform)
@@ -219,13 +224,12 @@ func (e *emitter) shuffle(in *ir.Inst, results []id) {
 	cell := func(lane id) id {
 		return e.element(classWorkgroup, e.u32, e.exchange, e.op(opIAdd, e.u32, first, lane))
 	}
-	for k := range e.lanes {
-		e.store(cell(e.laneID(k)), e.bits(v, k))
-	}
+	e.eachLane(e.wordTypes(2), func(k int) []id { return []id{e.laneID(k), e.bits(v, k)} }, func(operands []id) id {
+		e.store(cell(operands[0]), operands[1])
+		return 0
+	}, 0, nil)
 	e.barrier(scopeSubgroup)
-	for k := range results {
-		results[k] = e.load(e.u32, cell(e.bits(in.Args[1], k)))
-	}
+	e.eachLane(e.wordTypes(1), func(k int) []id { return []id{e.bits(in.Args[1], k)} }, func(lane []id) id { return e.load(e.u32, cell(lane[0])) }, e.u32, results)
 	e.barrier(scopeSubgroup)
 }
 

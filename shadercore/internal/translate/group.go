@@ -76,7 +76,11 @@ func (t *translator) enterPrimitive() {
 	}
 	l := t.launch(vertexWords)
 	l.enterMerged()
-	t.setSGPR(2, t.Or(t.Shl(l.vertices, 12), t.Shl(l.primitives, 22)))
+	vertices, primitives := l.vertices, l.primitives // the group's counts are of what may come out
+	if group.VerticesOut != 0 {
+		vertices, primitives = t.Mul(l.primitives, t.U(group.VerticesOut)), t.Mul(l.primitives, t.U(group.PrimitivesOut))
+	}
+	t.setSGPR(2, t.Or(t.Shl(vertices, 12), t.Shl(primitives, 22)))
 	t.setSGPR(4, l.word(l.header, abi.GroupOffchip))
 
 	bytes := l.primitiveBytes()

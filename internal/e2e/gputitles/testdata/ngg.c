@@ -24,7 +24,7 @@ static void amplify(AgcCommands *cb, AgcShader *pixel) {
     AgcImage target = new_cells(cb);
     AgcProgram p = {.params = 1, .user_words = 1, .stages = GEOMETRY_WAVE32, .lds_bytes = 12 << 10};
     agc_bind_graphics(cb, fused(GEOMETRY_FRONT, stores_points, makes_cells, p), pixel, AGC_POINTS);
-    AGC_CONTEXT(cb, {VGT_GS_MAX_VERT_OUT, 4}, {GE_NGG_SUBGRP_CNTL, 4}, {VGT_GS_INSTANCE_CNT, 1 | 2 << 2},
+    AGC_CONTEXT(cb, {VGT_GS_MAX_VERT_OUT, 4}, {GE_NGG_SUBGRP_CNTL, 2}, {VGT_GS_INSTANCE_CNT, 1 | 2 << 2},
                 {VGT_GS_ONCHIP_CNTL, 16 | 16 << 11 | 32 << 22});
     u32 *bias = agc_copy(&(u32){BIAS}, 4);
     sceAgcCbSetShRegisterRangeDirect(cb, USER_DATA_ADDR_GS, (u32 *)&bias, 2);

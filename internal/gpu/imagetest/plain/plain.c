@@ -284,7 +284,13 @@ static VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, VkShade
 	return (VkPipelineShaderStageCreateInfo){S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = kind, .module = module, .pName = "main"};
 }
 
-VkPipeline plain_graphics(Layout l, VkShaderModule vertex, VkShaderModule fragment, const State *s, const Targets *t) {
+VkPipeline plain_graphics(Layout l, const Modules *m, const State *s, const Targets *t) {
+	VkShaderModule modules[] = {m->vertex, m->control, m->evaluation, m->geometry, s->discard ? NULL : m->fragment};
+	VkPipelineShaderStageCreateInfo stages[5];
+	uint32_t count = 0;
+	for (int i = 0; i < 5; i++)
+		if (modules[i])
+			stages[count++] = stage(VK_SHADER_STAGE_VERTEX_BIT << i, modules[i]);
 	uint32_t viewports = s->viewports[1].width ? 2 : 1;
 	VkPipelineViewportDepthClipControlCreateInfoEXT minus_one = {S(PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT), .negativeOneToOne = true};
 	VkPipelineRasterizationProvokingVertexStateCreateInfoEXT last = {
@@ -294,8 +300,8 @@ VkPipeline plain_graphics(Layout l, VkShaderModule vertex, VkShaderModule fragme
 	OK(vkCreateGraphicsPipelines(device, NULL, 1, &(VkGraphicsPipelineCreateInfo){S(GRAPHICS_PIPELINE_CREATE_INFO),
 		&(VkPipelineRenderingCreateInfo){S(PIPELINE_RENDERING_CREATE_INFO), .colorAttachmentCount = t->count, .pColorAttachmentFormats = t->formats,
 			.depthAttachmentFormat = t->depth_format, .stencilAttachmentFormat = t->stencil_format},
-		.layout = l.pipeline, .stageCount = s->discard ? 1 : 2,
-		.pStages = (VkPipelineShaderStageCreateInfo[]){stage(VK_SHADER_STAGE_VERTEX_BIT, vertex), stage(VK_SHADER_STAGE_FRAGMENT_BIT, fragment)},
+		.layout = l.pipeline, .stageCount = count, .pStages = stages,
+		.pTessellationState = &(VkPipelineTessellationStateCreateInfo){S(PIPELINE_TESSELLATION_STATE_CREATE_INFO), .patchControlPoints = 4},
 		.pVertexInputState = &(VkPipelineVertexInputStateCreateInfo){S(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)},
 		.pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){S(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
 			.topology = s->topology, .primitiveRestartEnable = s->restart},

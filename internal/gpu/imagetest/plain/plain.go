@@ -38,7 +38,7 @@ type Device struct {
 
 type pipelineKey struct {
 	layout  C.Layout
-	modules [2]C.VkShaderModule
+	modules C.Modules
 	state   State
 	targets C.Targets
 }
@@ -79,6 +79,9 @@ func cached[K comparable, V any](cache *map[K]V, key K, create func() V) V {
 }
 
 func (d *Device) module(spirv string) C.VkShaderModule {
+	if spirv == "" {
+		return nil
+	}
 	return cached(&d.modules, spirv, func() C.VkShaderModule {
 		return C.plain_module(unsafe.Pointer(&[]byte(spirv)[0]), C.size_t(len(spirv)))
 	})
@@ -148,9 +151,10 @@ func (d *Device) Draws(targets Targets, draws ...Draw) *Pass {
 	formats := C.Targets{count: t.count, samples: t.samples, formats: t.formats, depth_format: t.depth_format, stencil_format: t.stencil_format}
 	for _, draw := range draws {
 		call := d.add(p, &draw.Resources)
-		key := pipelineKey{call.layout, [2]C.VkShaderModule{d.module(draw.Vertex), d.module(draw.Fragment)}, draw.State, formats}
+		modules := C.Modules{d.module(draw.Vertex), d.module(draw.Control), d.module(draw.Evaluation), d.module(draw.Geometry), d.module(draw.Fragment)}
+		key := pipelineKey{call.layout, modules, draw.State, formats}
 		call.pipeline = cached(&d.pipelines, key, func() C.VkPipeline {
-			return C.plain_graphics(key.layout, key.modules[0], key.modules[1], (*C.State)(unsafe.Pointer(&key.state)), &formats)
+			return C.plain_graphics(key.layout, &modules, (*C.State)(unsafe.Pointer(&key.state)), &formats)
 		})
 		call.count, call.instances = C.uint32_t(draw.Count), C.uint32_t(draw.Instances)
 		call.first, call.first_instance, call.base_vertex = C.uint32_t(draw.First), C.uint32_t(draw.FirstInstance), C.int32_t(draw.BaseVertex)
@@ -165,8 +169,8 @@ func (d *Device) Draws(targets Targets, draws ...Draw) *Pass {
 func (d *Device) Dispatch(dispatch Dispatch) *Pass {
 	p := new(Pass)
 	call := d.add(p, &dispatch.Resources)
-	key := pipelineKey{layout: call.layout, modules: [2]C.VkShaderModule{d.module(dispatch.Program)}}
-	call.pipeline = cached(&d.pipelines, key, func() C.VkPipeline { return C.plain_compute(key.layout, key.modules[0]) })
+	key := pipelineKey{layout: call.layout, modules: C.Modules{vertex: d.module(dispatch.Program)}}
+	call.pipeline = cached(&d.pipelines, key, func() C.VkPipeline { return C.plain_compute(key.layout, key.modules.vertex) })
 	call.groups = *(*[3]C.uint32_t)(unsafe.Pointer(&dispatch.Groups))
 	return p
 }

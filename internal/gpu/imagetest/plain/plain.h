@@ -72,7 +72,9 @@ VkSampler plain_sampler(VkSamplerCreateInfo info);
 Layout plain_layout(const Bindings *bindings);
 VkDescriptorSet plain_set(Layout layout, const Bindings *bindings);
 VkShaderModule plain_module(const void *code, size_t size);
-VkPipeline plain_graphics(Layout layout, VkShaderModule vertex, VkShaderModule fragment, const State *s, const Targets *t);
+// The stages in the middle may be null.
+typedef struct { VkShaderModule vertex, control, evaluation, geometry, fragment; } Modules;
+VkPipeline plain_graphics(Layout layout, const Modules *modules, const State *s, const Targets *t);
 VkPipeline plain_compute(Layout layout, VkShaderModule module);
 
 // These record commands, which wait for all earlier ones.

@@ -144,6 +144,11 @@ const (
 	Triangles
 	TriangleStrip
 	TriangleFan
+	LinesAdjacency
+	LineStripAdjacency
+	TrianglesAdjacency
+	TriangleStripAdjacency
+	Patches // of four control points
 )
 
 // Fill is a VkPolygonMode.
@@ -286,6 +291,8 @@ type Targets struct {
 // Draw is one draw. Its programs are SPIR-V.
 type Draw struct {
 	Vertex, Fragment string
+	// These stages are optional.
+	Control, Evaluation, Geometry string
 	State
 	Resources
 	// Indices has 32 bits an index, or is nil. First is the first index, or else the first vertex.
