@@ -48,9 +48,8 @@ type lane struct {
 // lanesOf reads a table as a module does, and checks each group's size.
 func lanesOf(t *testing.T, table *Table, corners int) (lanes []lane) {
 	t.Helper()
-	words := make([]uint32, table.Words())
-	table.Write(words)
-	for header := range slices.Chunk(words[:table.Groups()*abi.GroupWords], abi.GroupWords) {
+	words, groups := table.Take()
+	for header := range slices.Chunk(words[:groups*abi.GroupWords], abi.GroupWords) {
 		data, vertices, primitives := words[header[abi.GroupData]:], header[abi.GroupCounts]&0xffff, header[abi.GroupCounts]>>16
 		if vertices > table.shape.Vertices || primitives > table.shape.Primitives {
 			t.Fatalf("a group of %d vertices and %d primitives exceeds %+v", vertices, primitives, table.shape)
@@ -86,6 +85,20 @@ func TestGroupsKeepEveryPrimitiveInOrder(t *testing.T) {
 		}
 		if table.Close(); !slices.Equal(lanesOf(t, &table, corners), want) {
 			t.Fatalf("%+v with %d corners", shape, corners)
+		}
+	}
+}
+
+func TestProvokingVerticesCanBeUnshared(t *testing.T) {
+	for unshared, want := range map[uint8]uint32{0: 3, 1: 3 + 2, 4: 3 + 2} {
+		var table Table
+		table.Reset(regs.GroupShape{Vertices: 64, Primitives: 64, Invocations: 1, Unshared: unshared}, false)
+		for id := range uint32(3) {
+			table.Add([]Vertex{{0}, {1}, {2}}, id)
+		}
+		table.Close()
+		if words, _ := table.Take(); words[abi.GroupCounts]&0xffff != want {
+			t.Errorf("with corners %#b unshared, the counts are %#x", unshared, words[abi.GroupCounts])
 		}
 	}
 }

@@ -33,25 +33,21 @@ func (t *Table) Reset(shape regs.GroupShape, domain bool) {
 	if domain {
 		t.vertexWords = abi.DomainVertexWords
 	}
-	t.vertices, t.primitives = t.vertices[:0], t.primitives[:0]
-	t.Drop()
+	t.headers, t.data, t.vertices, t.primitives = t.headers[:0], t.data[:0], t.vertices[:0], t.primitives[:0]
 }
 
-// Drop removes the groups that have been closed.
-func (t *Table) Drop() { t.headers, t.data = t.headers[:0], t.data[:0] }
-
-// Groups returns the number of groups that have been closed.
-func (t *Table) Groups() uint32 { return uint32(len(t.headers) / abi.GroupWords) }
-
-// Words returns the size of those groups.
+// Words returns the size of the groups that have been closed.
 func (t *Table) Words() int { return len(t.headers) + len(t.data) }
 
-// Write stores them in Words words.
-func (t *Table) Write(to []uint32) {
-	copy(to[copy(to, t.headers):], t.data)
+// Take removes those groups, and returns them as a launch table. It is good until the next Close.
+func (t *Table) Take() (words []uint32, groups uint32) {
 	for at := abi.GroupData; at < len(t.headers); at += abi.GroupWords {
-		to[at] += uint32(len(t.headers))
+		t.headers[at] += uint32(len(t.headers))
 	}
+	groups = uint32(len(t.headers) / abi.GroupWords)
+	t.headers = append(t.headers, t.data...)
+	words, t.headers, t.data = t.headers, t.headers[:0], t.data[:0]
+	return words, groups
 }
 
 // Close ends the open group, unless it is empty.
@@ -88,7 +84,7 @@ func (t *Table) place(corners []Vertex) (places uint64) {
 	for i := range corners {
 		v := &corners[i]
 		recent := &t.recent[(v[0]*0x9e3779b1+v[1]*0x85ebca6b+v[2]*0xc2b2ae35)>>(32-hashBits)]
-		if int(*recent) >= len(t.vertices) || t.vertices[*recent] != *v {
+		if int(*recent) >= len(t.vertices) || t.vertices[*recent] != *v || t.shape.Unshared>>i&1 != 0 {
 			*recent = uint8(len(t.vertices))
 			t.vertices = append(t.vertices, *v)
 		}

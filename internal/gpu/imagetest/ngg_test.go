@@ -1,13 +1,26 @@
 package imagetest
 
 import (
+	"flag"
 	"math"
 	"os"
+	"slices"
 	"testing"
 
+	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu/imagetest/plain"
 	"github.com/caliban-hle/caliban/internal/gpu/render"
 )
+
+var allGroups = flag.Bool("all", false, "on a driver for the CPU, run the slow scenes of TestGroups too")
+
+func (r *rig) hasTime() bool { return *allGroups || r.device.Type != vulkan.CPU }
+
+func (s *stage) slow() {
+	if !s.hasTime() {
+		s.Skip("it is slow on the CPU, and needs -all")
+	}
+}
 
 // TestGroups draws with the programs that are not passthrough, as compute shaders and as mesh shaders.
 func TestGroups(t *testing.T) {
@@ -19,8 +32,10 @@ func TestGroups(t *testing.T) {
 			}
 			r.contrast(t, "culling", cullingScenes())
 			r.contrast(t, "assembly", assemblyScenes())
-			r.contrast(t, "geometry", geometryScenes())
-			r.play(t, "tessellation", tessellationScenes())
+			if usual := r.device.Features.Mesh == (path == "mesh"); usual || r.hasTime() {
+				r.contrast(t, "geometry", geometryScenes())
+				r.play(t, "tessellation", tessellationScenes())
+			}
 			if meshes := r.title.renderer.Stats().MeshDraws; (meshes != 0) != (path == "mesh") {
 				t.Errorf("%d draws used mesh shaders", meshes)
 			}
@@ -51,6 +66,10 @@ const afterSetSGPR = vertexSetSGPR + 4
 func (s *stage) grouped(program string, topology plain.Topology, vertices int, more ...func(*title)) *draw {
 	d := newDraw(program, s.target("rgba8"), s.scatter(vertices))
 	d.Topology, d.wave64 = topology, d.programs().Wave64[0] != ""
+	const wave32 = 1 << 22
+	if d.programs().Groups.Registers[vgtShaderStagesEn]&wave32 == 0 && program != "geometry" && program != "quads-geometry" {
+		s.slow()
+	}
 	d.override = func(g *title) {
 		for _, r := range sortedKeys(d.programs().Groups.Registers) {
 			g.set(r, d.programs().Groups.Registers[r])
@@ -137,6 +156,41 @@ func assemblyScenes() scenes {
 		"small-instances": add(plain.Triangles, 6, func(_ *stage, d *draw) {
 			d.instances, d.firstInstance, d.scale, d.offset, d.perInstance = 40, 2, vec4{0.25, 0.25, 1, 1}, vec4{-0.75}, vec4{1.0 / 32}
 		}),
+		"more-groups-than-a-launch": add(plain.Triangles, 27, func(s *stage, d *draw) { // only the last instances show
+			const instances = 1<<16 + 4
+			s.slow()
+			for i := range d.vertices {
+				d.vertices[i].position = vec4{float32(s.random.IntN(16)-8) / 8, float32(s.random.IntN(16)-8) / 8, 0.5, 1}
+			}
+			d.instances, d.offset, d.perInstance = instances, vec4{1 - instances/4}, vec4{0.25}
+		}),
+		"more-than-a-table": add(plain.TriangleStrip, 40, func(s *stage, d *draw) {
+			s.slow()
+			d.indices = make([]uint32, 1<<19)
+			for i := range uint32(40) {
+				d.indices[i<<19/40] = i
+				d.indices[i<<19/40+1] = 39 - i
+			}
+			instanced(d)
+		}),
+		"same-buffer-again": func(s *stage) { // whose table must not be taken for the last draw's
+			d := s.grouped("culling", plain.Triangles, 60)
+			for _, i := range s.random.Perm(60) {
+				d.indices = append(d.indices, uint32(i))
+			}
+			d.indexBytes, d.call = 4, fromIndexBase
+			at, own := s.title.place(bytesOf(d.indices...)), d.override
+			d.override = func(g *title) {
+				own(g)
+				g.packet(indexBase, at.low(), at.high())
+			}
+			for _, turn := range []int{0, 0, 1} {
+				d.indices = slices.Concat(d.indices[turn:], d.indices[:turn])
+				copy(s.title.writable(at, 4*len(d.indices)), bytesOf(d.indices...))
+				d.tint[0] /= 2
+				s.show(d)
+			}
+		},
 		"indirect": add(plain.Triangles, 90, func(_ *stage, d *draw) {
 			instanced(d)
 			d.call, d.first = indirect, 6

@@ -14,6 +14,7 @@ const (
 	MaxTessLevel       = 0x286 // VGT_HOS_MAX_TESS_LEVEL, and then the minimum
 	GSOnChipControl    = 0x291
 	GSOutPrimitiveType = 0x29b
+	PrimitiveIDEnable  = 0x2a1
 	ESGSItemSize       = 0x2ab
 	GSMaxVertOut       = 0x2ce
 	NGGGroupControl    = 0x2d3 // GE_NGG_SUBGRP_CNTL
@@ -71,6 +72,8 @@ type GroupShape struct {
 	Vertices, Primitives uint32
 	// Invocations is how many of those a primitive or a patch has.
 	Invocations uint32
+	// Unshared has a bit for each corner of a primitive that never reuses an earlier one's vertex.
+	Unshared uint8
 }
 
 // Geometry is the state of a draw whose programs run in groups.
@@ -194,6 +197,12 @@ func (g *Geometry) decodeShape(c *Context) error {
 	g.Program.Group.Lanes = lanes
 	// A group always takes its first primitive, so limits that a title has left at 0 are only slow.
 	g.Shape = GroupShape{Vertices: min(vertices, lanes), Primitives: max(min(primitives, lanes/outputs), 1), Invocations: invocations}
+	// A program that passes a primitive's id on in its provoking vertex needs that to itself.
+	if ownProvoking := bit(c[PrimitiveIDEnable], 2); ownProvoking && !g.Assembly.Adjacent {
+		if g.Shape.Unshared = 1; g.Assembly.ProvokingLast {
+			g.Shape.Unshared <<= g.Program.Group.Corners - 1
+		}
+	}
 	return nil
 }
 

@@ -2,7 +2,6 @@ package render
 
 import (
 	"errors"
-	"unsafe"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
@@ -19,6 +18,7 @@ type groups struct {
 	assembler geometry.Assembler
 	vertices  []geometry.Vertex
 	table     geometry.Table
+	tables    tables
 	patches   patches
 
 	// output is what compute modules write to. They use its halves in turn, so that one can run
@@ -80,6 +80,10 @@ func (r *Renderer) drawGroups(g *gpu.Registers, d *gpu.Draw) error {
 	}
 	group := &n.geometry.Program.Group
 	gr.indices.topology, gr.indices.restart = listTopologies[group.Corners], false
+	key := n.keyOf(g, d)
+	if table, found := r.findTable(&key); found {
+		return r.launchTable(table.words, table.groups, d.Instances)
+	}
 	indices, err := r.readIndices(d)
 	if err != nil {
 		return err
@@ -91,22 +95,24 @@ func (r *Renderer) drawGroups(g *gpu.Registers, d *gpu.Draw) error {
 	for instance := range d.Instances {
 		lanes, whole := uint32(0), true
 		for id, corners := range n.assembler.All(indices) {
-			n.table.Add(n.verticesOf(corners, g.UserConfig[regs.IndexOffset], instance), id)
+			n.table.Add(n.verticesOf(corners, key.offset, instance), id)
 			if lanes += n.geometry.Shape.Invocations; n.table.Words() < maxTableWords {
 				continue
 			}
-			if err := r.launchClosed(1); err != nil {
+			if err := r.launchClosed(); err != nil {
 				return err
 			}
 			whole = false
 		}
 		if instance == 0 && whole && (lanes == 0 || 4*lanes > n.geometry.Shape.Primitives) {
 			n.table.Close()
-			return r.launchClosed(d.Instances)
+			words, count := n.table.Take()
+			n.tables.keep(&key, knownTable{gr.indices.raw, words, count})
+			return r.launchTable(words, count, d.Instances)
 		}
 	}
 	n.table.Close()
-	return r.launchClosed(1)
+	return r.launchClosed()
 }
 
 func (n *groups) verticesOf(indices []uint32, offset, instance uint32) []geometry.Vertex {
@@ -117,25 +123,30 @@ func (n *groups) verticesOf(indices []uint32, offset, instance uint32) []geometr
 	return n.vertices
 }
 
-// stageTable gives the current batch a table's closed groups.
-func (r *Renderer) stageTable(table *geometry.Table) (address uint64, err error) {
-	span, err := r.stream.Stage(4*uint64(table.Words()), 16)
+// stageTable gives the current batch a launch table.
+func (r *Renderer) stageTable(words []uint32) (address uint64, err error) {
+	span, err := r.stream.Stage(4*uint64(len(words)), 16)
 	if err != nil {
 		return 0, err
 	}
-	table.Write(unsafe.Slice((*uint32)(unsafe.Pointer(&span.Bytes()[0])), table.Words()))
+	copy(span.Bytes(), asBytes(words))
 	return span.Address(), nil
 }
 
-// launchClosed runs and draws the table's closed groups for each instance, and drops them.
-func (r *Renderer) launchClosed(instances uint32) error {
+// launchClosed runs and draws the groups that have been closed.
+func (r *Renderer) launchClosed() error {
+	words, count := r.graphics.groups.table.Take()
+	return r.launchTable(words, count, 1)
+}
+
+// launchTable runs and draws a table's groups for each instance.
+func (r *Renderer) launchTable(words []uint32, count, instances uint32) error {
 	gr := &r.graphics
-	table, most := &gr.groups.table, uint64(vulkan.MaxGroupsOrDraws)
-	defer table.Drop()
+	most := uint64(vulkan.MaxGroupsOrDraws)
 	if !gr.vertex.Mesh {
 		most = min(most, outputHalfBytes/uint64(gr.vertex.OutputBytes))
 	}
-	launch, staged := abi.Launch{Groups: table.Groups()}, stream.Serial(0)
+	launch, staged := abi.Launch{Groups: count}, stream.Serial(0)
 	for done, total := uint64(0), uint64(launch.Groups)*uint64(instances); done < total; done += most {
 		err := r.settle(func() error {
 			if err := r.bind(&gr.vertex, gr.state.borderColors); err != nil {
@@ -145,7 +156,7 @@ func (r *Renderer) launchClosed(instances uint32) error {
 		})
 		if err == nil && staged != r.stream.Serial() {
 			staged = r.stream.Serial()
-			launch.Table, err = r.stageTable(table)
+			launch.Table, err = r.stageTable(words)
 		}
 		if err != nil {
 			return err

@@ -93,25 +93,25 @@ func (r *Renderer) drawRound() error {
 		if n.table.Words() < maxTableWords {
 			continue
 		}
-		if err := r.launchClosed(1); err != nil {
+		if err := r.launchClosed(); err != nil {
 			return err
 		}
 	}
 	p.ids = p.ids[:0]
 	n.table.Close()
-	return r.launchClosed(1)
+	return r.launchClosed()
 }
 
 func (r *Renderer) runHull() error {
 	p := &r.graphics.groups.patches
 	p.table.Close()
-	defer p.table.Drop()
+	words, count := p.table.Take()
 	err := r.settle(func() error { return r.bind(&p.hull, r.graphics.state.borderColors) })
 	if err != nil {
 		return err
 	}
-	launch := abi.Launch{Groups: p.table.Groups()}
-	if launch.Table, err = r.stageTable(&p.table); err != nil {
+	launch := abi.Launch{Groups: count}
+	if launch.Table, err = r.stageTable(words); err != nil {
 		return err
 	}
 	p.hull.bindings.SetLaunch(&launch)
