@@ -50,7 +50,7 @@ func NewVulkan(d *vulkan.Device) Vulkan {
 		KeepDenormals32:  d.Features.KeepDenormals32,
 		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
 		Barycentrics:     d.Features.Barycentrics,
-		Lockstep:         d.Type == vulkan.CPU,
+		CPU:              d.Type == vulkan.CPU,
 	}
 	if d.Version >= vulkan.Version13 {
 		target.Version = abi.SPIRV16

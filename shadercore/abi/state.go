@@ -170,13 +170,11 @@ type Target struct {
 	OrderWaves bool
 	// ImageArrays is shaderSampledImageArrayNonUniformIndexing, which large tables of images need.
 	ImageArrays bool
-	// Lockstep says that a subgroup's invocations never drift apart, so they need no barrier.
-	// Set it for lavapipe, which takes one for the whole group's, and drops the waves that pass more of them.
-	Lockstep bool
 	// Barycentrics is fragmentShaderBarycentric, which programs that read raw
 	// vertex attributes or barycentrics need.
 	Barycentrics bool
-	// CPU is set for a driver that runs a group's subgroups in turn, such as lavapipe.
+	// CPU is set for a driver that runs a group's subgroups in turn, such as lavapipe. It takes
+	// any barrier for the whole group's, and drops the waves that pass more of them than another.
 	CPU bool
 	// Mesh is set if the device has mesh shaders, with subgroup operations at SubgroupSize. They need SPIR-V 1.4.
 	Mesh MeshLimits

@@ -22,7 +22,6 @@ func targetOf(d *vulkan.Device) abi.Target {
 		CPU:              d.Type == vulkan.CPU,
 		Mesh:             abi.MeshLimits(d.Limits.Mesh),
 		OrderWaves:       true,
-		Lockstep:         d.Type == vulkan.CPU,
 		ImageArrays:      d.Features.ImageArrays,
 	}
 	if d.Version >= vulkan.Version13 {

@@ -132,10 +132,8 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 	case ir.Barrier:
 		e.groupBarrier()
 	case ir.WaveSync:
-		if !e.Target.Lockstep {
-			e.require(capGroupNonUniform)
-			e.barrier(scopeSubgroup)
-		}
+		e.require(capGroupNonUniform)
+		e.barrier(scopeSubgroup)
 	case ir.Fence:
 		e.code.add(opMemoryBarrier, e.u(scopeDevice), e.u(semanticsAcquireRelease|semanticsBuffer|semanticsImage))
 	}
