@@ -91,6 +91,9 @@ func (c *Cache) Retry(call func() error) error {
 func (c *Cache) reclaim() error {
 	c.Log.Warn().Uint64("bytes", c.Stats.Held).Msg("the GPU is out of memory: emptying its cache")
 	c.Budget = min(c.Budget, max(c.Stats.Held/8*7, c.Budget/2))
+	// Writing a surface back takes a block. That is imported, or falls back to the host's memory.
+	defer func(capacity uint64) { c.capacity = capacity }(c.capacity)
+	c.capacity = 0
 	for {
 		// What is clean goes first, which makes room for writing back the next dirty surface.
 		c.publishWrites()

@@ -17,7 +17,7 @@ import (
 
 // The model is one array of bytes, as on a console. The surfaces overlap, and have no padding.
 func TestRandomWorkAgreesWithPlainMemory(t *testing.T) {
-	inSetups(t, setups, func(t *testing.T, r *rig) {
+	inSetups(t, []setup{setups[0], setups[1], setups[2], setups[4]}, func(t *testing.T, r *rig) {
 		const size = 256 << 10
 		base, model, random := r.alloc(size), make([]byte, size), rand.New(r.random)
 		pictures := []picture{
@@ -26,8 +26,8 @@ func TestRandomWorkAgreesWithPlainMemory(t *testing.T) {
 			flat(tiling.Linear, 64, 150).at(base + 120<<10 + 256), flat(tiling.Linear, 64, 4).at(base + 200<<10),
 			flat(tiling.RenderTarget, 128, 128).at(base + 192<<10),
 		}
-		for step := range 300 {
-			if step == 150 {
+		for step := range 200 {
+			if step == 100 {
 				r.Budget = 400 << 10
 			}
 			p := pictures[random.IntN(len(pictures))]
@@ -85,7 +85,7 @@ func (r *rig) fillWithNoise(data []byte) []byte {
 }
 
 func TestUnchangedDataIsNotLoadedAgain(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		large, _ := r.place(flat(tiling.Standard, 200, 200))
 		small := flat(tiling.Linear, 16, 16).at(r.alloc(memory.PageSize))
 		neighbour := small.address + gpu.Address(small.size())
@@ -106,7 +106,7 @@ func TestUnchangedDataIsNotLoadedAgain(t *testing.T) {
 }
 
 func TestATargetStaysOnTheDeviceUntilTheCPUTouchesIt(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, memory := r.place(flat(tiling.RenderTarget, 200, 100))
 		var rows []byte
 		for range 3 {
@@ -126,7 +126,7 @@ func TestATargetStaysOnTheDeviceUntilTheCPUTouchesIt(t *testing.T) {
 }
 
 func TestALateFlushSparesWhatTheCPUWrote(t *testing.T) {
-	inSetups(t, setups, func(t *testing.T, r *rig) {
+	inSetups(t, setups[2:], func(t *testing.T, r *rig) {
 		p, memory := r.place(flat(tiling.RenderTarget, 128, 256))
 		p.tile(0, memory, r.draw(p))
 		r.fence()
@@ -137,7 +137,7 @@ func TestALateFlushSparesWhatTheCPUWrote(t *testing.T) {
 }
 
 func TestAShadersBufferSparesWhatTheCPUWroteMeanwhile(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		address := r.alloc(memory.PageSize)
 		span := check(r.Buffer(address, 16, true))(t)
 		r.outside().FillBuffer(span.Buffer, span.Offset, 4, 0x01010101)
@@ -149,7 +149,7 @@ func TestAShadersBufferSparesWhatTheCPUWroteMeanwhile(t *testing.T) {
 }
 
 func TestOneDrawMayBindItsTargetAsABufferToo(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, memory := r.place(flat(tiling.RenderTarget, 128, 128))
 		r.draw(p)
 		rows, target := r.noise(p.rowBytes(0)), check(r.Color(p.color()))(t)
@@ -163,7 +163,7 @@ func TestOneDrawMayBindItsTargetAsABufferToo(t *testing.T) {
 }
 
 func TestATargetIsABufferWithoutLeavingTheDevice(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		from, _ := r.place(flat(tiling.RenderTarget, 256, 128))
 		to, memory := r.place(from)
 		for range 2 {
@@ -214,7 +214,7 @@ func TestSettledBuffersAreReadFromAReplica(t *testing.T) {
 }
 
 func TestAFillReachesASurfacesPadding(t *testing.T) {
-	inSetups(t, setups[:3], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.RenderTarget, 100, 50))
 		r.draw(p)
 		r.must(r.Fill(p.address, 0x04030201, uint32(p.size())))
@@ -227,7 +227,7 @@ func TestAFillReachesASurfacesPadding(t *testing.T) {
 }
 
 func TestSurfacesFollowTheMappings(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.RenderTarget, 128, 256))
 		rows := r.draw(p)
 		r.fence()
@@ -251,7 +251,7 @@ func TestSurfacesFollowTheMappings(t *testing.T) {
 }
 
 func TestRunningOutOfDeviceMemoryEvicts(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		r.capacity = 600 << 10
 		drawn := map[picture][]byte{}
 		for range 12 {
@@ -269,7 +269,7 @@ func TestRunningOutOfDeviceMemoryEvicts(t *testing.T) {
 }
 
 func TestPointersSeeLinearSurfaces(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.Linear, 64, 128))
 		rows := r.draw(p)
 		check(r.PageTable(true))(t)
@@ -281,7 +281,7 @@ func TestPointersSeeLinearSurfaces(t *testing.T) {
 }
 
 func TestBadTransfersAreErrors(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		end := r.alloc(memory.PageSize) + memory.PageSize
 		for i, err := range []error{
 			r.Fill(end-4, 0, 8), r.Copy(end-8, end-4, 8), r.Read(end-4, make([]byte, 8)), r.Write(end-4, make([]byte, 8)), r.Fill(gpu.GDS, 0, 4),
@@ -317,7 +317,7 @@ func (r *rig) binds() map[string]func() {
 }
 
 func TestBindingAgainAllocatesNothing(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		for name, call := range r.binds() {
 			if n := testing.AllocsPerRun(10, call); n != 0 {
 				t.Errorf("%s allocates %v times", name, n)

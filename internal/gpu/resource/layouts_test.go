@@ -63,7 +63,7 @@ func (r *rig) depths(size uint64) []byte {
 }
 
 func TestTargetsSurviveARoundTrip(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		for _, samples := range []uint32{1, 4} {
 			for _, f := range []format.Format{format.RGBA8, format.R32Float, format.R16} {
 				p := flat(tiling.Depth, 70, 40).as(f)
@@ -94,7 +94,7 @@ func TestTargetsSurviveARoundTrip(t *testing.T) {
 }
 
 func TestADepthTargetIsSampledWithoutACopy(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		p := flat(tiling.Depth, 130, 70).as(format.R32Float)
 		p.address = r.alloc(p.size())
 		stencil := p.as(format.R8Uint).at(r.alloc(p.size()))
@@ -115,7 +115,7 @@ func TestADepthTargetIsSampledWithoutACopy(t *testing.T) {
 }
 
 func TestLayersDrawnOneByOneEndInOneImage(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		p := flat(tiling.Depth, 64, 64).as(format.R32Float)
 		p.dim, p.slices = abi.Dim2DArray, 3
 		p.address = r.alloc(p.size())
@@ -168,7 +168,7 @@ func repeated(word uint32, size uint64) []byte {
 
 // The codes are those of AMD's PAL and Mesa.
 func TestMetadataClearsOnce(t *testing.T) {
-	inSetups(t, setups[:2], func(t *testing.T, r *rig) {
+	inSetups(t, usual, func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.RenderTarget, 100, 50))
 		const metadataBytes = 4 << 10
 		dcc, cmask := p.color(), p.color()
@@ -201,7 +201,7 @@ func TestMetadataClearsOnce(t *testing.T) {
 }
 
 func TestHTileClearsEachSliceAndAspect(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		const sliceBytes = 32 << 10
 		p := flat(tiling.Depth, 64, 64).as(format.R32Float)
 		p.slices = 2
@@ -217,7 +217,7 @@ func TestHTileClearsEachSliceAndAspect(t *testing.T) {
 }
 
 func TestGarbageDescriptorsAreBlank(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		address := r.alloc(1 << 20)
 		for i := range 3000 {
 			var d [8]uint32
@@ -245,7 +245,7 @@ func TestGarbageDescriptorsAreBlank(t *testing.T) {
 }
 
 func TestWhatIsMissingIsNamed(t *testing.T) {
-	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+	inSetups(t, usual[:1], func(t *testing.T, r *rig) {
 		p, _ := r.place(flat(tiling.Linear, 8, 8))
 		_, err := r.Image(p.as(43).descriptor(), &abi.Image{Dim: abi.Dim2D})
 		swapped, nowhere := p.color(), p.at(0x5000_0000_00).color()

@@ -309,4 +309,5 @@ func (c *Cache) dropRemappedSurfaces() {
 	}
 	// A descriptor that led nowhere may do so no longer.
 	maps.DeleteFunc(c.textures, func(_ textureKey, b *binding) bool { return len(b.planes) == 0 })
+	clear(c.recent[:])
 }

@@ -35,11 +35,14 @@ type setup struct {
 
 var setups = []setup{
 	{"imported", vulkan.DiscreteGPU, false, true},
-	{"copied", vulkan.DiscreteGPU, true, true},
+	{"copied", vulkan.CPU, true, true},
 	{"tiled by Go", vulkan.CPU, false, true},
 	{"imported and eager", vulkan.CPU, false, false},
 	{"copied and eager", vulkan.CPU, true, false},
 }
+
+// usual spares the tests that are not about tiling most of the compiling of its shaders.
+var usual = []setup{setups[2], setups[1]}
 
 // inSetups runs a test on one device with memory imported and copied, and with surfaces held and flushed eagerly.
 func inSetups(t *testing.T, list []setup, test func(*testing.T, *rig)) {

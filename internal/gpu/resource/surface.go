@@ -33,6 +33,7 @@ type surfaces struct {
 	followed memory.Generation
 
 	textures  map[textureKey]*binding
+	recent    [1 << recentBits]recentTexture
 	colors    map[regs.ColorTarget]*Target
 	depths    map[regs.DepthTarget]*Target
 	constants map[constant]*surface

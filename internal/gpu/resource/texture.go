@@ -17,6 +17,14 @@ type textureKey struct {
 	use        imageUse
 }
 
+// recentTexture is an entry of a small table in front of the map, whose hashing would be most of a bind.
+type recentTexture struct {
+	textureKey
+	binding *binding
+}
+
+const recentBits = 10
+
 // imageUse is abi.Image without the binding's number.
 type imageUse struct {
 	dim             abi.Dim
@@ -28,10 +36,16 @@ type imageUse struct {
 // Image binds a T# as a sampled or storage image. A descriptor that is garbage gives a blank view
 // of the type that use needs.
 func (c *Cache) Image(descriptor *[8]uint32, use *abi.Image) (*vulkan.ImageView, error) {
-	key := textureKey{descriptor: *descriptor, use: imageUse{use.Dim, use.Type, use.Storage, use.Atomic, use.Compare}}
-	if b := c.textures[key]; c.reuse(b, use.Storage) {
-		return b.view, nil
+	const golden = 0x9e3779b1
+	how, recent := imageUse{use.Dim, use.Type, use.Storage, use.Atomic, use.Compare}, &c.recent[(descriptor[0]+descriptor[3])*golden>>(32-recentBits)]
+	if recent.descriptor != *descriptor || recent.use != how {
+		recent.textureKey = textureKey{*descriptor, how}
+		recent.binding = c.textures[recent.textureKey]
 	}
+	if c.reuse(recent.binding, use.Storage) {
+		return recent.binding.view, nil
+	}
+	key := recent.textureKey
 	// An image that is out of date may have a rival that is not, so the descriptor is looked at anew.
 	return retry(c, func() (*vulkan.ImageView, error) {
 		t := decodeTexture(&key.descriptor, key.use)
@@ -43,6 +57,7 @@ func (c *Cache) Image(descriptor *[8]uint32, use *abi.Image) (*vulkan.ImageView,
 			return nil, err
 		}
 		remember(c.textures, key, b)
+		*recent = recentTexture{key, b}
 		return b.view, c.update(b, use.Storage)
 	})
 }
