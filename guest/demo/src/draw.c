@@ -20,7 +20,7 @@ bool draw_open(int w, int h) {
     make_textures(&textures);
     hud_open((float)w / h);
     reflection = gpu_target(w / 2, h / 2, true), bright = gpu_target(w / 4, h / 4, false);
-    for (int i = 0; i < 2; i++) glow[i] = gpu_target(GLOW_WIDTH, GLOW_HEIGHT, false);
+    for (int i = 0; i < 2; i++) glow[i] = gpu_target(minf(w / 4, GLOW_WIDTH), minf(h / 4, GLOW_HEIGHT), false);
     particles = gpu_buffer(none, sizeof none);
     return true;
 }

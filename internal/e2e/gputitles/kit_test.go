@@ -2,4 +2,4 @@ package gputitles
 
 import "testing"
 
-func TestTheKitsShadersAndHelpers(t *testing.T) { build(t, "kit").passEach(t, "dispatch", "draw") }
+func TestTheKitsShadersAndHelpers(t *testing.T) { build(t, "kit").pass(t) }

@@ -7,17 +7,9 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan/vulkantest"
 )
 
-// passEach runs the title once for each case, which is its argument.
-func (dir title) passEach(t *testing.T, cases ...string) {
-	t.Helper()
-	for _, name := range cases {
-		t.Run(name, func(t *testing.T) { dir.pass(t, "--", name) })
-	}
-}
-
 func TestCalls(t *testing.T) {
 	calls := build(t, "calls")
-	calls.passEach(t, "wave32", "wave64", "new-target", "user-data", "fetch")
+	calls.pass(t, "--", "wave32", "wave64", "new-target", "user-data", "fetch")
 	t.Run("miss", func(t *testing.T) {
 		r := calls.run(t, "--", "miss").WantStatus(126).WantStdout("pc 0x")
 		pc, _, _ := strings.Cut(r.Stdout, "\n")
@@ -29,7 +21,7 @@ func TestDriverRoutineAndOrderedCount(t *testing.T) { build(t, "ordered").pass(t
 
 func TestDescriptorsThatAreNotConstant(t *testing.T) {
 	descriptors := build(t, "descriptors")
-	descriptors.passEach(t, "control-flow", "by-lane", "by-index", "pointers", "buffers", "stores", "types", "garbage", "pixels")
+	descriptors.pass(t, "--", "control-flow", "by-lane", "by-index", "pointers", "buffers", "stores", "types", "garbage", "pixels")
 	t.Run("large-table", func(t *testing.T) {
 		if vulkantest.Open(t).Features.ImageArrays {
 			descriptors.pass(t, "--", "large-table")

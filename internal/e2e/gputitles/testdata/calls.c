@@ -117,11 +117,13 @@ static void fetch(void) {
 
 int main(int argc, char **argv) {
     cb = agc_start();
-    if (!strcmp(argv[1], "wave32")) same_targets(0);
-    if (!strcmp(argv[1], "wave64")) same_targets(1);
-    if (!strcmp(argv[1], "new-target")) new_target();
-    if (!strcmp(argv[1], "miss")) miss();
-    if (!strcmp(argv[1], "user-data")) user_data();
-    if (!strcmp(argv[1], "fetch")) fetch();
+    while (*++argv) {
+        if (!strcmp(*argv, "wave32")) same_targets(0);
+        if (!strcmp(*argv, "wave64")) same_targets(1);
+        if (!strcmp(*argv, "new-target")) new_target();
+        if (!strcmp(*argv, "miss")) miss();
+        if (!strcmp(*argv, "user-data")) user_data();
+        if (!strcmp(*argv, "fetch")) fetch();
+    }
     return verdict();
 }

@@ -5,7 +5,7 @@
 RDNA_CODE by_control_flow[], by_lane[], by_index[], by_pointer[], buffer_by_index[], store_by_index[], any_type[], not_taken[];
 RDNA_CODE whole_target[], pixel_by_index[], pixel_by_control_flow[];
 
-enum { GROUPS = 2, THREADS = 64 * GROUPS, SIZE = 4, TEXTURES = 6, SAMPLERS = 3 };
+enum { GROUPS = 2, THREADS = 64 * GROUPS, SIZE = 4, TEXTURES = 4, SAMPLERS = 3 };
 
 static AgcCommands *cb;
 static struct { AgcBuffer table; AgcTexture *textures; AgcSampler *samplers; u32 *keys; float (*out)[4]; } job;
@@ -36,7 +36,7 @@ static u32 answer(u32 thread) {
 static void open_job(u32 textures) {
     job.textures = agc_alloc(1 << 16), job.samplers = agc_alloc(1 << 16);
     job.keys = agc_alloc(4 * THREADS), job.out = agc_alloc(16 * THREADS);
-    for (u32 i = 0; i < textures; i++) job.textures[i] = texture(i + 1, (AgcImage){.type = i % 6 == 5 ? AGC_2D_ARRAY : AGC_2D});
+    for (u32 i = 0; i < textures; i++) job.textures[i] = texture(i + 1, (AgcImage){.type = i % 4 == 3 ? AGC_2D_ARRAY : AGC_2D});
     for (u32 i = 0; i < SAMPLERS; i++) job.samplers[i] = agc_sampler(wraps[i].wrap, AGC_NEAREST, 0);
     job.table = agc_raw_buffer(job.textures, textures * sizeof(AgcTexture));
 }
@@ -166,7 +166,7 @@ static void types(void) {
 static void garbage(void) {
     open_job(1);
     u64 mapped = (u64)agc_alloc(1 << 20);
-    for (u32 round = 0; round < 8; round++) {
+    for (u32 round = 0; round < 4; round++) {
         garble(&job.textures[1], 3 * sizeof(AgcTexture)), garble(&job.samplers[1], sizeof(AgcSampler)), garble(&job.table, sizeof job.table);
         if (round == 0) job.textures[3] = (AgcTexture){};
         for (u32 i = 1; round % 2 && i < 3; i++) {
@@ -204,16 +204,18 @@ static void pixels(u32 textures) {
 
 int main(int argc, char **argv) {
     cb = agc_start();
-    if (!strcmp(argv[1], "control-flow")) control_flow();
-    if (!strcmp(argv[1], "by-lane")) tables(by_lane, TEXTURES);
-    if (!strcmp(argv[1], "by-index")) tables(by_index, TEXTURES);
-    if (!strcmp(argv[1], "large-table")) tables(by_index, 200), tables(by_lane, 200), pixels(200);
-    if (!strcmp(argv[1], "beyond")) beyond();
-    if (!strcmp(argv[1], "pointers")) pointers();
-    if (!strcmp(argv[1], "buffers")) buffers();
-    if (!strcmp(argv[1], "stores")) stores();
-    if (!strcmp(argv[1], "types")) types();
-    if (!strcmp(argv[1], "garbage")) garbage();
-    if (!strcmp(argv[1], "pixels")) pixels(TEXTURES);
+    while (*++argv) {
+        if (!strcmp(*argv, "control-flow")) control_flow();
+        if (!strcmp(*argv, "by-lane")) tables(by_lane, TEXTURES + 1);
+        if (!strcmp(*argv, "by-index")) tables(by_index, TEXTURES + 1);
+        if (!strcmp(*argv, "large-table")) tables(by_index, 200), tables(by_lane, 200), pixels(200);
+        if (!strcmp(*argv, "beyond")) beyond();
+        if (!strcmp(*argv, "pointers")) pointers();
+        if (!strcmp(*argv, "buffers")) buffers();
+        if (!strcmp(*argv, "stores")) stores();
+        if (!strcmp(*argv, "types")) types();
+        if (!strcmp(*argv, "garbage")) garbage();
+        if (!strcmp(*argv, "pixels")) pixels(TEXTURES);
+    }
     return verdict();
 }

@@ -52,6 +52,8 @@ static void draw(AgcCommands *cb) {
 }
 
 int main(int argc, char **argv) {
-    (strcmp(argv[1], "draw") == 0 ? draw : dispatch)(agc_start());
+    AgcCommands *cb = agc_start();
+    dispatch(cb);
+    draw(cb);
     return verdict();
 }
