@@ -55,9 +55,13 @@ func (p *Process) backtrace(r framework.Registers) []memory.Addr {
 
 // searchStack takes the nearest word that points just after a call instruction to be the return address.
 func (p *Process) searchStack(r *framework.Registers) bool {
+	onStack := false // after an overflow, SP starts in the guard
 	for range searchWords {
 		word, ok := memory.Load[memory.Addr](&p.space.View, memory.Addr(r.SP))
-		r.SP += 8
+		if onStack && !ok {
+			break
+		}
+		onStack, r.SP = ok, r.SP+8
 		if ok && p.followsCall(word) {
 			r.IP = uint64(word)
 			return true

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	tomlparser "github.com/knadh/koanf/parsers/toml/v2"
 	"github.com/knadh/koanf/providers/confmap"
@@ -220,6 +221,12 @@ func (l *loader) parse(origin Origin, data []byte) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
 		where += fmt.Sprintf(":%d:%d", line, column)
+		// The parser names only the first byte of a character, such as a no-break space pasted from a page.
+		if lines := strings.Split(string(data), "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+			if r, size := utf8.DecodeRuneInString(lines[line-1][column-1:]); size > 1 {
+				problem = fmt.Sprintf("not valid TOML: %#U cannot stand here; type the line again", r)
+			}
+		}
 	}
 	return &Error{Origin: where, Problem: problem}
 }

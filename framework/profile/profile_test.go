@@ -181,6 +181,7 @@ func TestMistakesNameFileKeyAndSpelling(t *testing.T) {
 		"modules.libScePad.options.delay = '5'":              `: modules.libScePad.options.delay: time: missing unit`,
 		"modules.libc.mode='off'\nmodules.LIBC.mode='hle'":   `: modules.libc.mode: set to both "hle" and "off"`,
 		"\nmissing = stub":                                   `:2:11: not valid TOML`,
+		"missing =\u00a0'stub'":                              `:1:10: not valid TOML: U+00A0`,
 	} {
 		s := sources()
 		s.Files = []string{write(t, filepath.Join(t.TempDir(), "p.toml"), text)}

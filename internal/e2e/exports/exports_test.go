@@ -106,8 +106,8 @@ func (r *recipe) products() []value {
 	if signatureOf(r.entry).Result.Class != framework.ClassVoid && r.result != 0 {
 		values = append(values, product("()", func(_ *world, o *outcome) uint64 { return o.result }))
 	}
-	for i, kind := range r.params {
-		if kind.Class == framework.ClassAddress && r.args[i].fields != nil {
+	for i := range r.params {
+		if r.args[i].fields != nil {
 			values = append(values, product(fmt.Sprint(".arg", i), func(_ *world, o *outcome) uint64 { return o.args[i] }),
 				product(fmt.Sprint(".out", i), func(w *world, o *outcome) uint64 {
 					first, _ := memory.Load[uint64](&w.Space().View, framework.Addr(o.args[i]))
@@ -235,11 +235,21 @@ func (t *tester) search(e *framework.Entry) (*recipe, score, chooser) {
 	for _, need := range r.needs {
 		c.made = append(c.made, need.products()...)
 	}
-	for _, kind := range r.params {
-		r.args = append(r.args, blank(kind))
+	var firsts []*recipe
+	for _, guess := range guesses {
+		first := *r
+		for _, kind := range r.params {
+			first.args = append(first.args, blank(kind, guess))
+		}
+		if len(firsts) == 0 || first.String() != firsts[0].String() {
+			firsts = append(firsts, &first)
+		}
 	}
-	best, top, leads, seen := r, crashed, []*recipe{r}, map[uint64]bool{}
+	best, top, leads, seen := firsts[0], crashed, slices.Clone(firsts), map[uint64]bool{}
 	for attempt, ended := 0, 0; attempt < searches**effort && ended < crashes**effort; attempt++ {
+		if attempt < len(firsts) {
+			r = firsts[attempt]
+		}
 		o := t.try(r)
 		if r.result = o.result; o.score > top {
 			best, top = r, o.score

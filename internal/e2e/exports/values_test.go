@@ -82,13 +82,18 @@ type chooser struct {
 	made []value
 }
 
+// guesses are what to try first for a word that may be a size or a pointer. A size of 0 would leave the pointers unused.
+var guesses = []value{number(64), zeros, number(0)}
+
 // blank is the first argument to try.
-func blank(kind framework.Kind) value {
-	switch kind.Class {
-	case framework.ClassString:
+func blank(kind framework.Kind, guess value) value {
+	switch {
+	case kind.Class == framework.ClassString:
 		return goodTexts[0]
-	case framework.ClassAddress:
+	case kind.Class == framework.ClassAddress:
 		return zeros
+	case mayPoint(kind):
+		return guess
 	}
 	return number(0)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime/metrics"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +25,12 @@ import (
 const (
 	// A call may take this much of the host's memory, in Go's heap and in the guest's together.
 	memoryLimit = 256 << 20
-	hangLimit   = time.Minute
-	bufferSize  = 2048
-	arenaSize   = 8 * memory.PageSize
+	// No call takes that much as quickly as this.
+	quick      = 200 * time.Microsecond
+	hangLimit  = time.Minute
+	callerName = "caller"
+	bufferSize = 2048
+	arenaSize  = 8 * memory.PageSize
 )
 
 // A world is one process with every service that a run has. Most bad calls end it, and the next gets a new one.
@@ -41,6 +45,7 @@ type world struct {
 	// arena is writable, with nothing mapped on either side. returnZero is a function, in a read-only page.
 	arena, returnZero framework.Addr
 	buffers           int
+	taken             int64
 	made              map[*recipe]*outcome
 }
 
@@ -76,6 +81,7 @@ func newWorld(home string, title *loader.Title, library string) (_ *world, err e
 		}
 		process.Provide[gpu.Driver](w.Process, lazyGPU{driver})
 	}
+	w.taken = w.footprint()
 	return w, errors.Join(w.mapMemory(), w.newThread())
 }
 
@@ -103,7 +109,7 @@ func (w *world) buffer(data []byte) uint64 {
 
 // newThread leaves the last one, if any, waiting or gone.
 func (w *world) newThread() (err error) {
-	if w.thread, err = w.Threads().New(framework.ThreadSpec{Name: "caller", StackSize: 256 << 10}); err != nil {
+	if w.thread, err = w.Threads().New(framework.ThreadSpec{Name: callerName, StackSize: 256 << 10}); err != nil {
 		return err
 	}
 	jobs, gone := make(chan func(*framework.Thread)), make(chan struct{})
@@ -140,12 +146,24 @@ func (w *world) footprint() int64 {
 	return int64(sample[0].Value.Uint64()) + 512*stat.Blocks
 }
 
+// checkFootprint compares the footprint with that after the last slow call.
+func (w *world) checkFootprint(callEnded bool) error {
+	taken := w.footprint() - w.taken
+	if callEnded {
+		w.taken += taken
+	}
+	if taken > memoryLimit {
+		return fmt.Errorf("it takes %d MiB", taken>>20)
+	}
+	return nil
+}
+
 // errRunaway is a call that is still running. Nothing can stop it, so the test cannot go on.
 var errRunaway = errors.New("it does not return")
 
 // invoke reports whether the function returned, and not crashed, ended its thread, or parked it.
 func (w *world) invoke(function framework.Addr, words []uint64, vectors [][2]uint64) (result uint64, returned bool, err error) {
-	before, began, results := w.footprint(), time.Now(), make(chan uint64, 1)
+	began, results := time.Now(), make(chan uint64, 1)
 	select {
 	case w.jobs <- func(t *framework.Thread) { results <- t.Invoke(function, words, vectors).AX }:
 	case <-w.Done():
@@ -161,20 +179,26 @@ func (w *world) invoke(function framework.Addr, words []uint64, vectors [][2]uin
 			what, _ := w.thread.Waiting()
 			running = what == ""
 		}
-		if taken := w.footprint() - before; taken > memoryLimit {
-			err = fmt.Errorf("it takes %d MiB", taken>>20)
+		if time.Since(began) > quick {
+			err = w.checkFootprint(!running)
 		}
 		if running && (err != nil || time.Since(began) > hangLimit) {
 			return 0, false, errors.Join(errRunaway, err)
 		}
 	}
-	if !returned && !w.ended() {
+	// If the call has started a thread that crashes, that counts against the call.
+	for slices.ContainsFunc(w.ThreadStates(), isBusy) && !w.ended() && time.Since(began) < time.Second {
+		time.Sleep(100 * time.Microsecond)
+	}
+	if returned = returned && !w.ended(); !returned && !w.ended() {
 		if w.newThread() != nil { // the call has used up the addresses
 			w.End(process.Outcome{})
 		}
 	}
 	return result, returned, err
 }
+
+func isBusy(t process.ThreadState) bool { return t.Name != callerName && t.Waiting == "" }
 
 // close returns whatever went wrong that is Caliban's fault.
 func (w *world) close() error {
