@@ -49,6 +49,7 @@ func NewVulkan(d *vulkan.Device) Vulkan {
 		FlushDenormals32: d.Features.FlushDenormals32,
 		KeepDenormals32:  d.Features.KeepDenormals32,
 		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
+		WideAccesses:     true,
 		Barycentrics:     d.Features.Barycentrics,
 		CPU:              d.Type == vulkan.CPU,
 	}
@@ -156,6 +157,9 @@ func (d *dispatch) upload() (err error) {
 		}
 		for j, buffer := range d.bindings.Buffers {
 			if at := buffer.Address - span.Address; at < size {
+				if d.shader.Buffers[j].Window {
+					buffer.Size = abi.PageSize // so that some accesses miss it
+				}
 				d.bindings.SetBuffer(j, base+d.spans[i]+at, uint32(min(uint64(buffer.Size), size-at)))
 			}
 		}

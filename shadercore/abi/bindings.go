@@ -66,6 +66,9 @@ type Info struct {
 // Buffer is a buffer whose descriptor is known at bind time.
 type Buffer struct {
 	Written bool
+	// Window marks a raw pointer, whose Range has no size. Accesses within the size that
+	// SetBuffer gives skip the page table, so it must be memory that the table maps alike, or 0.
+	Window bool
 }
 
 // Dim is the view type that an image binding needs.

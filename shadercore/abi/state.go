@@ -162,6 +162,9 @@ type Target struct {
 	// NarrowStores is storageBuffer8BitAccess and storageBuffer16BitAccess.
 	// Without it a byte or short store takes two atomics.
 	NarrowStores bool
+	// WideAccesses moves the dwords of one access together when they are aligned.
+	// That is faster on a GPU, and only more code on a CPU.
+	WideAccesses bool
 	// OrderWaves makes waves wait for their turn at ds_ordered_count; without it
 	// they go in any order. A driver that sets it must, for a module with
 	// Info.Ordered, set Bindings.Threads and zero SystemOrder before each dispatch.

@@ -23,6 +23,7 @@ func targetOf(d *vulkan.Device) abi.Target {
 		Mesh:             abi.MeshLimits(d.Limits.Mesh),
 		OrderWaves:       true,
 		ImageArrays:      d.Features.ImageArrays,
+		WideAccesses:     d.Type != vulkan.CPU,
 	}
 	if d.Version >= vulkan.Version13 {
 		target.Version = abi.SPIRV16

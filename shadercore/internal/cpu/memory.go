@@ -33,7 +33,7 @@ func (w *wave) pointer(site uint32, address, wanted uint64, bytes uint32) uint64
 func (w *wave) access(in *ir.Inst, lane int, x, y, z uint64) uint64 {
 	switch in.Op {
 	case ir.GlobalPtr:
-		return w.pointer(in.Aux, x, y, in.Imm)
+		return w.pointer(in.Aux, x, y, in.Imm&255)
 	case ir.BufferPtr:
 		return w.pointer(in.Aux, z+x, y, in.Imm&255)
 	case ir.GDSPtr:

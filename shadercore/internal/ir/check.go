@@ -93,7 +93,7 @@ func (c *checker) operandType(in *Inst, i int) Type {
 	case Ballot, Any, AnyOr:
 		return Bool
 	case GlobalPtr, Fault:
-		return [...]Type{B64, Bool}[i]
+		return [...]Type{B64, Bool, B64}[i]
 	case BufferPtr, GDSPtr, Export, ReadFirst:
 		return [...]Type{B32, Bool, B64}[i]
 	}

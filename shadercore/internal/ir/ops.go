@@ -92,7 +92,7 @@ const (
 
 	// The pointer operations take an address, and a predicate without which they
 	// give a pointer that reads as zero and drops writes. Aux indexes Func.Sites.
-	GlobalPtr // to Imm bytes
+	GlobalPtr // to Imm&255 bytes; Args[2], unless it is a constant, is the address of the window Imm>>8
 	BufferPtr // an offset in buffer Imm>>8 to Imm&255 bytes; Args[2] is the buffer's guest address
 	GDSPtr    // to Imm bytes
 
@@ -165,7 +165,7 @@ var opTable = [numOps]struct {
 	Any: {"any", 2, pure | uniform}, AnyOr: {"anyor", 3, pure | uniform}, ReadFirst: {"readfirst", 2, pure | uniform},
 	ReadLane: {"readlane", 2, pure | uniform}, Shuffle: {"shuffle", 2, pure},
 
-	GlobalPtr: {"globalptr", 2, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
+	GlobalPtr: {"globalptr", 3, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
 	Load: {"load", 1, 0}, Store: {"store", 2, effect}, Atomic: {"atomic", 3, effect}, Image: {"image", variadic, 0},
 	Lookup: {"lookup", 1, 0}, Interp: {"interp", 0, 0}, Export: {"export", 2, effect}, Fault: {"fault", 2, effect},
 	AwaitTurn: {"awaitturn", 1, effect}, PassTurn: {"passturn", 1, effect},

@@ -2,6 +2,8 @@
 package plan
 
 import (
+	"math"
+
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 )
@@ -20,6 +22,9 @@ type step struct {
 	args      [3]Slot
 	scan      *descriptorScan // of Planned
 	arrays    *arrayScan      // of Lookup
+	// A Fetch adds offset to its address. If sized, it has the size of a buffer in place of the dwords in range.
+	offset uint32
+	sized  bool
 }
 
 type guard struct {
@@ -110,7 +115,11 @@ func (b *Builder) slot(v ir.Value) Slot {
 		return slot
 	}
 	s := step{op: in.Op, typ: in.Type, from: in.From, count: uint8(in.Imm)}
-	for i, a := range b.f.Args(in) {
+	args := in.Args
+	if in.Op == ir.Fetch {
+		b.fuse(&s, &args)
+	}
+	for i, a := range args[:len(b.f.Args(in))] {
 		s.args[i] = b.slot(a)
 	}
 	if in.Op == ir.Fetch {
@@ -126,6 +135,27 @@ func (b *Builder) slot(v ir.Value) Slot {
 	b.plan.steps = append(b.plan.steps, s)
 	run([]step{s}, b.work, b.userData, b.memory, b.scratch[:])
 	return s.out
+}
+
+// fuse moves into a Fetch the arithmetic of a load at a constant offset, which is most of a plan's.
+func (b *Builder) fuse(s *step, args *[3]ir.Value) {
+	operandOf := func(v ir.Value, op ir.Op) (ir.Value, uint64, bool) {
+		if in := b.f.At(v); in.Op == op {
+			k, ok := b.f.Constant(in.Args[1])
+			return in.Args[0], k, ok
+		}
+		return 0, 0, false
+	}
+	if base, k, ok := operandOf(args[0], ir.Add); ok && k <= math.MaxUint32 {
+		args[0], s.offset = base, uint32(k)
+	}
+	// The dwords in range are (size - min(size, offset)) >> 2.
+	if left, shift, ok := operandOf(args[1], ir.Shr); ok && shift == 2 && b.f.At(left).Op == ir.Sub {
+		difference := b.f.At(left).Args
+		if size, k, ok := operandOf(difference[1], ir.MinU); ok && size == difference[0] && k == uint64(s.offset) {
+			args[1], s.sized = size, true
+		}
+	}
 }
 
 // Peek returns what a static value is now.
@@ -200,28 +230,50 @@ func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scra
 	for i := range steps {
 		s := &steps[i]
 		x, y := work[s.args[0]], work[s.args[1]]
-		switch {
-		case s.op == ir.And:
-			work[s.out] = x & y
-		case s.op == ir.Pack:
-			work[s.out] = x | y<<32
-		case s.op == ir.Add && s.typ == ir.B64:
-			work[s.out] = x + y
-		case s.op == ir.Shr && s.typ == ir.B32:
-			work[s.out] = x >> (y % 32)
-		case s.op == ir.UserData:
-			if int(s.count) < len(userData) {
-				work[s.out] = uint64(userData[s.count])
+		switch s.op {
+		case ir.And:
+			x &= y
+		case ir.Or:
+			x |= y
+		case ir.Pack:
+			x |= y << 32
+		case ir.Add:
+			x = (x + y) & s.typ.Mask()
+		case ir.Mul:
+			x = x * y & s.typ.Mask()
+		case ir.MulHiU:
+			x = x * y >> 32
+		case ir.Shr:
+			x >>= y & uint64(s.typ.Bits()-1)
+		case ir.MinU:
+			x = min(x, y)
+		case ir.MaxU:
+			x = max(x, y)
+		case ir.Select:
+			if x == 0 {
+				y = work[s.args[2]]
 			}
-		case s.op == ir.Fetch:
-			fetch(work[s.out:][:s.count+1], x, scratch[:min(y, uint64(s.count))], memory)
-		case s.op == ir.Planned:
+			x = y
+		case ir.UserData:
+			if x = 0; int(s.count) < len(userData) {
+				x = uint64(userData[s.count])
+			}
+		case ir.Fetch:
+			if s.sized {
+				y = (y - min(y, uint64(s.offset))) / 4
+			}
+			fetch(work[s.out:][:s.count+1], x+uint64(s.offset), scratch[:min(y, uint64(s.count))], memory)
+			continue
+		case ir.Planned:
 			s.scan.run(work, s.out, memory, scratch)
-		case s.op == ir.Lookup:
+			continue
+		case ir.Lookup:
 			s.arrays.run(work, s.out, memory, scratch)
+			continue
 		default:
-			work[s.out] = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
+			x = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
 		}
+		work[s.out] = x
 	}
 }
 

@@ -244,7 +244,13 @@ func (e *emitter) taken(b int32, slot int) id {
 
 func (e *emitter) block(b int32) {
 	for v := e.Blocks[b].First; v != 0; v = e.At(v).Next {
-		e.define(v)
+		var room [4]ir.Value
+		if run := e.deviceRun(v, &room); len(run) > 0 {
+			e.defineRun(run)
+			v = run[len(run)-1]
+		} else {
+			e.define(v)
+		}
 	}
 	e.eachPhi(b, func(phi, arg ir.Value) {
 		if e.At(arg).Op == ir.Undef {
@@ -314,6 +320,12 @@ func (e *emitter) define(v ir.Value) {
 			ids[k], held.typ = e.instruction(v, in, k)
 		}
 	}
+	e.keep(v, ids)
+}
+
+// keep records a value's ids, one for each copy. Its type has been set.
+func (e *emitter) keep(v ir.Value, ids []id) {
+	held, n := &e.values[v], len(ids)
 	held.first, held.until = ids[0], e.until
 	if n > 1 {
 		held.first = id(len(e.copies))

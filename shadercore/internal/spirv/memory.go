@@ -23,7 +23,7 @@ type cells struct {
 	class         uint32
 	used          bool
 	size, bytes   uint32 // of a cell, and of all
-	count         uint32 // of cells, with the spare one
+	count         uint32 // of cells, with the spare ones
 }
 
 type memory struct {
@@ -64,8 +64,8 @@ func (e *emitter) declareMemory() {
 	}
 }
 
-// declareCells makes shared and private memory. Where there is room, a spare cell
-// holds zero for loads that are out of range, which saves each a test.
+// declareCells makes shared and private memory. Where there is room, spare cells
+// hold zero for loads that are out of range, which saves each a test.
 func (e *emitter) declareCells() {
 	for space, copies := range [...]uint32{ir.Shared: 1, ir.Private: uint32(e.lanes)} {
 		s := &e.spaces[space]
@@ -73,13 +73,14 @@ func (e *emitter) declareCells() {
 			continue
 		}
 		s.count = s.bytes / s.size
-		spare := ir.Space(space) == ir.Private || s.bytes+s.size <= e.Target.SharedBytes
-		if spare {
-			s.count++
+		spare := uint32(1)
+		if ir.Space(space) == ir.Shared {
+			spare = min(spareCells, (e.Target.SharedBytes-min(s.bytes, e.Target.SharedBytes))/s.size)
 		}
+		s.count += spare
 		s.variable = e.global(s.class, e.array(s.typ, s.count*copies))
-		for k := uint32(1); spare && k <= copies; k++ {
-			e.store(e.element(s.class, s.typ, s.variable, e.u(k*s.count-1)), e.constant(s.typ, 0))
+		for i := range copies * spare {
+			e.store(e.element(s.class, s.typ, s.variable, e.u((i/spare+1)*s.count-1-i%spare)), e.constant(s.typ, 0))
 		}
 	}
 }
@@ -140,13 +141,20 @@ func (e *emitter) site(in *ir.Inst, kind abi.FaultKind) id {
 }
 
 func (e *emitter) access(in *ir.Inst, k int) id {
+	if (in.Op == ir.Load || in.Op == ir.Store) && e.isSharedDword(in) {
+		return e.sharedAccess(in, k)
+	}
 	x, h := e.bits(in.Args[0], k), helper{in.Op, in.Imm}
 	switch in.Op {
 	case ir.Fault:
 		e.fault(e.bits(in.Args[1], k), e.site(in, abi.FaultKind(in.Imm)), x)
 		return 0
 	case ir.GlobalPtr:
-		e.Info.PageTable = true
+		if e.Info.PageTable = true; e.At(in.Args[2]).Op != ir.Const {
+			body := func(args []id) id { return e.windowPointer(int(in.Imm>>8), args) }
+			return e.call(helper{in.Op, in.Imm | 255}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64, e.u64}, body,
+				x, e.bits(in.Args[1], k), e.u(in.Imm&255), e.site(in, abi.FaultUnmapped), e.bits(in.Args[2], k))
+		}
 		return e.call(helper{op: in.Op}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64}, e.globalPointer,
 			x, e.bits(in.Args[1], k), e.u(in.Imm), e.site(in, abi.FaultUnmapped))
 	case ir.BufferPtr:
@@ -235,6 +243,19 @@ func (e *emitter) globalPointer(args []id) id {
 	mapped = e.test(opLogicalAnd, mapped, e.test(opINotEqual, leaf, e.u(0)))
 	mapped = e.test(opLogicalAnd, mapped, e.test(opINotEqual, entry, e.long(0)))
 	return e.checked(e.offset(e.op(opBitwiseAnd, e.u64, entry, e.long(^uint64(abi.PageContinues))), within), wanted, mapped, pc, address)
+}
+
+// windowPointer walks the page table only for an address that misses the window.
+func (e *emitter) windowPointer(buffer int, args []id) id {
+	address, wanted, bytes, base := args[0], args[1], args[2], args[4]
+	word, offset := abi.ParamBuffers+buffer*abi.ParamBufferWords, e.op(opISub, e.u64, address, base)
+	size, result := e.param(word+2), e.local(e.u64)
+	inside := e.test(opULessThan, offset, e.op(opUConvert, e.u64, e.op(opISub, e.u32, size, e.ext(glslUMin, e.u32, size, bytes))))
+	e.store(result, e.choose(e.u64, wanted, e.op(opIAdd, e.u64, e.paramAddress(word), offset), e.nowhere()))
+	e.when(e.test(opLogicalAnd, wanted, e.op(opLogicalNot, e.boolean, inside)), func() {
+		e.store(result, e.call(helper{op: ir.GlobalPtr}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64}, e.globalPointer, args[:4]...))
+	})
+	return e.load(e.u64, result)
 }
 
 func (e *emitter) bufferPointer(buffer int, args []id) id {
@@ -328,7 +349,7 @@ func (e *emitter) transfer(op ir.Op, a ir.Access, args []id) id {
 	c := e.locate(op, a, args)
 	switch op {
 	case ir.Load:
-		x := e.field(c, a.Size, e.op(opLoad, c.typ, append([]id{c.pointer}, c.operands...)...))
+		x := e.field(c, a.Size, e.read(c, a))
 		if c.zeroPastEnd {
 			return x
 		}
@@ -344,8 +365,18 @@ func (e *emitter) transfer(op ir.Op, a ir.Access, args []id) id {
 	return e.resultWhen(c.valid, t, func() id { return e.atomic(c, a, args[3], args[4]) })
 }
 
+// read, like write, makes a coherent access atomic: NVIDIA's driver caches one that is only volatile.
+func (e *emitter) read(c cell, a ir.Access) id {
+	if a.Coherent {
+		return e.op(opAtomicLoad, c.typ, c.pointer, e.u(c.scope), e.u(0))
+	}
+	return e.op(opLoad, c.typ, append([]id{c.pointer}, c.operands...)...)
+}
+
 func (e *emitter) write(c cell, a ir.Access, x id) {
 	switch {
+	case a.Coherent && a.Size == 4:
+		e.code.add(opAtomicStore, c.pointer, e.u(c.scope), e.u(0), x)
 	case c.shift == 0:
 		e.code.add(opStore, append([]id{c.pointer, e.convert(c.typ, e.u32, x)}, c.operands...)...)
 	case a.Space == ir.Private:

@@ -98,6 +98,7 @@ const (
 	opControlBarrier             opcode = 224
 	opMemoryBarrier              opcode = 225
 	opAtomicLoad                 opcode = 227
+	opAtomicStore                opcode = 228
 	opAtomicExchange             opcode = 229
 	opAtomicCompareExchange      opcode = 230
 	opAtomicIAdd                 opcode = 234

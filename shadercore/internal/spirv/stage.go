@@ -67,6 +67,7 @@ func (e *emitter) beginStage() {
 			e.extension("SPV_EXT_fragment_shader_interlock")
 			e.mode(modePixelInterlockOrdered)
 			e.code.add(opBeginInvocationInterlock)
+			e.fence() // an interlock orders only variables that are declared coherent, which pointers cannot be
 		}
 	case modelVertex:
 		e.defaultOutputs()
@@ -102,6 +103,7 @@ func (e *emitter) endStage() {
 func (e *emitter) endPixel() {
 	control := e.State.Pixel.ShaderControl
 	if control&orderedPixels != 0 {
+		e.fence()
 		e.code.add(opEndInvocationInterlock)
 	}
 	// The store that reports a fault must not cost the program its early depth test.

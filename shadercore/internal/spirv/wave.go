@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"github.com/caliban-hle/caliban/shadercore/abi"
+	"github.com/caliban-hle/caliban/shadercore/internal/flow"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 	"github.com/caliban-hle/caliban/shadercore/internal/passes"
 )
@@ -16,13 +17,14 @@ const maxLanes = 16
 // k*span + the invocation's place. If it is wider, it holds several waves. A
 // pixel wave has only as many lanes as the subgroup, as a partial wave would.
 type wave struct {
-	size     uint32 // lanes in a guest wave
-	subgroup uint32
-	span     uint32 // invocations in a wave
-	lanes    int    // in an invocation
-	threads  uint32 // guest lanes in a group
-	waves    uint32 // in a group
-	exchange id     // shared memory for shuffles
+	writesFrom *int32 // what firstWrite has found
+	size       uint32 // lanes in a guest wave
+	subgroup   uint32
+	span       uint32 // invocations in a wave
+	lanes      int    // in an invocation
+	threads    uint32 // guest lanes in a group
+	waves      uint32 // in a group
+	exchange   id     // shared memory for shuffles
 }
 
 func (e *emitter) shapeWaves() {
@@ -93,12 +95,43 @@ func (e *emitter) group(capability uint32, op opcode, t id, operands ...id) id {
 }
 
 func (e *emitter) barrier(scope uint32) {
-	semantics := e.u(semanticsAcquireRelease | semanticsShared | semanticsBuffer | semanticsImage)
+	semantics := uint32(semanticsAcquireRelease | semanticsShared)
+	if e.State.Stage != abi.Compute || e.step >= e.firstWrite() {
+		semantics |= semanticsBuffer | semanticsImage
+	}
 	if scope == scopeSubgroup && e.Target.CPU { // its lanes are always in step, and it may take any barrier for the group's
-		e.code.add(opMemoryBarrier, e.u(scopeWorkgroup), semantics)
+		e.code.add(opMemoryBarrier, e.u(scopeWorkgroup), e.u(semantics))
 		return
 	}
-	e.code.add(opControlBarrier, e.u(scope), e.u(scopeWorkgroup), semantics)
+	e.code.add(opControlBarrier, e.u(scope), e.u(scopeWorkgroup), e.u(semantics))
+}
+
+// firstWrite returns the first step that may come after a write to device memory. Barriers before it
+// need order only shared memory, which is cheaper.
+func (e *emitter) firstWrite() int32 {
+	if e.writesFrom != nil {
+		return *e.writesFrom
+	}
+	e.writesFrom = new(int32)
+	depth := 0
+	for i, s := range e.Layout.Steps {
+		if depth == 0 {
+			*e.writesFrom = int32(i)
+		}
+		switch s.Kind {
+		case flow.Do:
+			depth++
+		case flow.While:
+			depth--
+		case flow.Block:
+			for v := e.Blocks[s.Arg].First; v != 0; v = e.At(v).Next {
+				if in := e.At(v); in.Op == ir.Image && e.HasEffect(in) || (in.Op == ir.Store || in.Op == ir.Atomic) && in.Access().Space == ir.Device {
+					return *e.writesFrom
+				}
+			}
+		}
+	}
+	return *e.writesFrom
 }
 
 func (e *emitter) waveOp(in *ir.Inst, k int) id {
@@ -135,9 +168,13 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 		e.require(capGroupNonUniform)
 		e.barrier(scopeSubgroup)
 	case ir.Fence:
-		e.code.add(opMemoryBarrier, e.u(scopeDevice), e.u(semanticsAcquireRelease|semanticsBuffer|semanticsImage))
+		e.fence()
 	}
 	return 0
+}
+
+func (e *emitter) fence() {
+	e.code.add(opMemoryBarrier, e.u(scopeDevice), e.u(semanticsAcquireRelease|semanticsBuffer|semanticsImage))
 }
 
 // ballot returns the two halves of a wave's mask.

@@ -103,10 +103,12 @@ func (t *translator) enterCompute(next int) (exec value) {
 		if rest /= n; n == 1 {
 			id = t.U(0)
 		} else if rest > 1 {
-			if index = t.Bin(ir.DivU, id, t.U(n)); bits.OnesCount32(n) == 1 {
-				index = t.Shr(id, bits.TrailingZeros32(n))
+			if bits.OnesCount32(n) == 1 {
+				index, id = t.Shr(id, bits.TrailingZeros32(n)), t.Keep(id, int64(n-1))
+			} else {
+				index = t.Bin(ir.DivU, id, t.U(n))
+				id = t.Sub(id, t.Mul(index, t.U(n)))
 			}
-			id = t.Sub(id, t.Mul(index, t.U(n)))
 		}
 		if axis <= int(rsrc2>>rsrc2ThreadIDs&3) {
 			t.setVGPR(axis, id)

@@ -54,7 +54,11 @@ func (t *translator) indexed(space ir.Space, at, wanted value) place {
 }
 
 func (t *translator) globalPointer(at, wanted value, bytes uint32) value {
-	return t.Emit(ir.Inst{Op: ir.GlobalPtr, Type: ir.B64, Args: [3]value{at, wanted}, Imm: bytes, Aux: t.Site(t.at.pc)})
+	in := ir.Inst{Op: ir.GlobalPtr, Type: ir.B64, Args: [3]value{at, wanted, t.Const(ir.B64, 0)}, Imm: bytes, Aux: t.Site(t.at.pc)}
+	if binding, base := t.window(at); binding >= 0 {
+		in.Args[2], in.Imm = base, uint32(binding)<<8|bytes
+	}
+	return t.Emit(in)
 }
 
 // global returns a place that the page table finds.
