@@ -35,6 +35,8 @@ type Commands struct {
 	pool   C.VkCommandPool
 	handle C.VkCommandBuffer
 	fence  C.VkFence
+
+	stopwatch stopwatch
 }
 
 // NewCommands creates a command buffer.
@@ -54,6 +56,9 @@ func (d *Device) NewCommands() (*Commands, error) {
 		info := C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, flags: C.VK_FENCE_CREATE_SIGNALED_BIT}
 		err = check("vkCreateFence", C.vkCreateFence(d.handle, &info, nil, &c.fence))
 	}
+	if err == nil && d.timed {
+		err = c.createStopwatch()
+	}
 	if err != nil {
 		c.Destroy()
 		return nil, err
@@ -63,6 +68,7 @@ func (d *Device) NewCommands() (*Commands, error) {
 
 // Destroy frees the command buffer, which must not be running.
 func (c *Commands) Destroy() {
+	C.vkDestroyQueryPool(c.device.handle, c.stopwatch.pool, nil)
 	C.vkDestroyFence(c.device.handle, c.fence, nil)
 	C.vkDestroyCommandPool(c.device.handle, c.pool, nil)
 }
@@ -79,7 +85,11 @@ func (c *Commands) Begin() error {
 		sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
 		flags: C.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
 	}
-	return check("vkBeginCommandBuffer", C.vkBeginCommandBuffer(c.handle, &info))
+	if err := check("vkBeginCommandBuffer", C.vkBeginCommandBuffer(c.handle, &info)); err != nil {
+		return err
+	}
+	c.startStopwatch()
+	return nil
 }
 
 // Submit ends the recording and queues it.
@@ -87,6 +97,7 @@ func (d *Device) Submit(c *Commands) error { return d.submit(c, C.VkSubmitInfo{}
 
 // submit completes and submits info, whose semaphores, if any, are filled in and pinned.
 func (d *Device) submit(c *Commands, info C.VkSubmitInfo) error {
+	c.stopStopwatch()
 	if err := check("vkEndCommandBuffer", C.vkEndCommandBuffer(c.handle)); err != nil {
 		return err
 	}
@@ -110,6 +121,7 @@ func (c *Commands) Wait(timeout time.Duration) error {
 	if r == C.VK_TIMEOUT {
 		return Timeout
 	}
+	c.readStopwatch()
 	return check("vkWaitForFences", r)
 }
 

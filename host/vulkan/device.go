@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -33,6 +34,9 @@ type Device struct {
 	extensions []string
 
 	pipelineCache C.VkPipelineCache
+
+	timed     bool
+	busyTicks atomic.Uint64
 
 	queueLock sync.Mutex
 	queue     C.VkQueue

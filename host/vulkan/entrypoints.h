@@ -82,6 +82,11 @@ ENTRY(vkCreateFence)
 ENTRY(vkResetFences)
 ENTRY(vkWaitForFences)
 ENTRY(vkDestroyFence)
+ENTRY(vkCreateQueryPool)
+ENTRY(vkDestroyQueryPool)
+ENTRY(vkCmdResetQueryPool)
+ENTRY(vkCmdWriteTimestamp)
+ENTRY(vkGetQueryPoolResults)
 
 // Rendering
 ENTRY(vkCreateGraphicsPipelines)

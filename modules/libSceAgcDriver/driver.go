@@ -32,6 +32,7 @@ type options struct {
 	ShaderCache     bool           `toml:"shader_cache" doc:"Keep compiled shaders and pipelines on disk."`
 	CopyMemory      bool           `toml:"copy_memory" doc:"Copy guest memory to the device even where it could be imported."`
 	MeshShaders     bool           `toml:"mesh_shaders" doc:"Run NGG programs as mesh shaders where they fit. Otherwise they are compute shaders."`
+	TimeGPU         bool           `toml:"time_gpu" doc:"Measure how long the GPU works, and log it at the end."`
 	MemoryBudgetMB  uint32         `toml:"memory_budget_mb" doc:"The most memory, in MiB, for imports and cached surfaces. 0 derives it from the device."`
 	Capture         framework.Path `toml:"capture" doc:"A file in which to record the GPU's work, for caliban replay."`
 	CaptureFrom     uint64         `toml:"capture_from" doc:"How many flips pass before the capture starts."`
@@ -109,6 +110,7 @@ func (d *driver) open() error {
 	config := render.Config{
 		Memory: d.space, Vulkan: d.device, Window: window, Fail: d.host.Stop, Log: *d.host.Log(),
 		NoMeshShaders:   !d.options.MeshShaders,
+		Timed:           d.options.TimeGPU,
 		ValidateShaders: d.options.ValidateShaders, CopyMemory: d.options.CopyMemory, Budget: uint64(d.options.MemoryBudgetMB) << 20,
 	}
 	if config.Vulkan.Validate = d.options.ValidateVulkan; d.options.ShaderCache {
@@ -187,6 +189,9 @@ func (d *driver) Close() error {
 	d.display.Release()
 	d.flips.queue.SetScanout(nil)
 	d.processor.Close()
+	if d.options.TimeGPU {
+		d.host.Log().Info().Int64("busy_ns", d.renderer.Stats().Busy.Nanoseconds()).Msg("GPU time")
+	}
 	if d.skipped > 0 {
 		d.host.Log().Warn().Int("count", d.skipped).Msg("draws and dispatches were skipped")
 	}

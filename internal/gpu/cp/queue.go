@@ -60,9 +60,10 @@ func (q *queue) turn() (packets int, err error) {
 	for ; packets < turnPackets && (len(q.buffers) > 0 || q.begin()); packets++ {
 		if b := q.top(); b.at >= b.end {
 			q.leave()
-		} else if err := q.step(b); errors.Is(err, errWait) {
-			break
-		} else if err != nil {
+		} else if err := q.step(b); err != nil {
+			if errors.Is(err, errWait) {
+				break
+			}
 			return packets, err
 		}
 	}
@@ -140,6 +141,10 @@ func (q *queue) step(b *buffer) error {
 		} else {
 			err = q.executeRecorded(packet)
 		}
+	}
+	if err == nil && len(q.waitingIn) == 0 {
+		q.packets++
+		return nil
 	}
 	if waiting := errors.Is(err, errWait); waiting || len(q.waitingIn) > 0 {
 		q.mu.Lock()

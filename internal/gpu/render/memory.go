@@ -39,6 +39,10 @@ const (
 )
 
 func (m *guestMemory) Read(address uint64, words []uint32) bool {
+	if page := m.cache.Settled(gpu.Address(address)); len(page) >= 4*len(words) && page != nil {
+		copy(asBytes(words), page)
+		return true
+	}
 	return address < uint64(memory.Limit) && m.cache.Read(gpu.Address(address), asBytes(words)) == nil
 }
 

@@ -5,6 +5,7 @@ package render
 import (
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -29,6 +30,8 @@ type Config struct {
 	CacheDir string
 	// ValidateShaders runs spirv-val on every module.
 	ValidateShaders bool
+	// Timed has the device time its work, for Stats.
+	Timed bool
 	// CopyMemory copies guest memory even where the device could import it.
 	CopyMemory bool
 	// NoMeshShaders runs NGG programs as compute shaders even where the device has mesh shaders.
@@ -97,6 +100,11 @@ func (r *Renderer) open() (err error) {
 		return err
 	}
 	clear(r.system.Bytes)
+	if r.config.Timed {
+		if err := r.device.StartTiming(); err != nil {
+			return err
+		}
+	}
 	if r.stream, err = stream.New(r.device); err != nil {
 		return err
 	}
@@ -246,11 +254,13 @@ type Stats struct {
 	TableScans uint64
 	// MeshDraws counts the launches of NGG groups that were mesh shaders.
 	MeshDraws uint64
+	// Busy is the time that the device has worked, if Config.Timed is set.
+	Busy time.Duration
 }
 
 // Stats returns the counts so far.
 func (r *Renderer) Stats() Stats {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions, r.graphics.groups.meshDraws}
+	return Stats{r.library.statistics(), r.cache.Stats, r.memory.versions, r.graphics.groups.meshDraws, r.device.Busy()}
 }

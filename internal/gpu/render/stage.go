@@ -142,7 +142,9 @@ func (r *Renderer) bind(s *stage, borderColors gpu.Address) (err error) {
 	for i, buffer := range b.Buffers {
 		var span stream.Span
 		written := s.Buffers[i].Written
-		if buffer.Address < uint64(memory.Limit) {
+		if s.Buffers[i].Window {
+			span, written = r.cache.Window(gpu.Address(buffer.Address)), false
+		} else if buffer.Address < uint64(memory.Limit) {
 			if span, err = r.cache.Buffer(gpu.Address(buffer.Address), buffer.Size, written); err != nil {
 				return err
 			}
@@ -174,11 +176,10 @@ func (r *Renderer) settle(bind func() error) error {
 func (r *Renderer) describe(s *stage) error {
 	params, fresh := asBytes(s.bindings.Params), s.serial != r.stream.Serial()
 	if s.serial = 0; fresh || !bytes.Equal(params, asBytes(s.params)) {
-		span, err := r.stream.Stage(uint64(len(params)), max(r.device.Limits.UniformAlignment, 16))
+		span, err := r.stream.Put(params, max(r.device.Limits.UniformAlignment, 16))
 		if err != nil {
 			return err
 		}
-		copy(span.Bytes(), params)
 		s.descriptors[0], s.set.Offset = span.Buffer.Descriptor(span.Size), uint32(span.Offset)
 		s.params = append(s.params[:0], s.bindings.Params...)
 	} else {

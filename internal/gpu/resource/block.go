@@ -44,7 +44,12 @@ func (b *block) span(e extent) stream.Span {
 // Buffer binds a range as abi.Bindings.SetBuffer wants it, or as indices. The span ends where the
 // mapping does; for an unmapped address it is the zero Span, which is no error.
 func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.Span, error) {
+	recent := &c.settled.buffers[address>>4*0x9e3779b97f4a7c15>>60]
+	if !written && recent.key == c.bufferKey(address, size) {
+		return recent.span, nil
+	}
 	return retry(c, func() (stream.Span, error) {
+		now := c.Memory.Now()
 		e := c.reach(extentOf(address, uint64(size)))
 		if e.size() == 0 {
 			return stream.Span{}, nil
@@ -65,6 +70,9 @@ func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.S
 		span := b.span(e)
 		if c.kind == vulkan.DiscreteGPU && !written && b.pages == nil {
 			span.Buffer, err = c.replicated(b, e)
+		}
+		if key := c.bufferKey(address, size); err == nil && !written && key.stamp == now {
+			recent.key, recent.span = key, span
 		}
 		return span, err
 	})
@@ -222,6 +230,7 @@ func (c *Cache) absorb(b, old *block) {
 }
 
 func (c *Cache) release(b *block) {
+	c.settled.era++
 	c.Stream.Discard(b.buffer)
 	c.Stats.Held -= b.size()
 	if b.replica != nil && b.replica.buffer != nil {

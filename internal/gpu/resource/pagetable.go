@@ -1,10 +1,12 @@
 package resource
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore/abi"
 )
@@ -58,6 +60,15 @@ func (c *Cache) PageTable(written bool) (uint64, error) {
 		}
 		return uint64(t.buffer.Address), nil
 	})
+}
+
+// Window returns what the block at an address has from there on. It comes after PageTable, which has bound it.
+func (c *Cache) Window(at gpu.Address) stream.Span {
+	i := c.blockAfter(uint64(at))
+	if i == len(c.blocks) || c.blocks[i].lo > uint64(at) || !c.table.valid {
+		return stream.Span{}
+	}
+	return c.blocks[i].span(extent{uint64(at), min(c.blocks[i].hi, uint64(at)+math.MaxUint32)})
 }
 
 // cover gives every page of an extent a block, and merges none.

@@ -60,6 +60,7 @@ type Cache struct {
 	reaches    map[extent]uint64 // where ranges end that are longer than their mapping
 	writes     []write
 	table      pageTable
+	settled    settled
 	surfaces
 
 	// kind is the device's, which decides on replicas and on where to tile. Tests pretend to have others.
@@ -132,6 +133,7 @@ func (c *Cache) followMappings() {
 		return
 	}
 	c.generation, c.table.valid = now, false
+	c.settled.era++
 	clear(c.reaches)
 	c.dropRemappedBlocks()
 	c.dropRemappedSurfaces()

@@ -9,6 +9,8 @@ import (
 )
 
 type samplers struct {
+	lastKey      samplerKey
+	lastSampler  *vulkan.Sampler
 	byDescriptor map[samplerKey]*vulkan.Sampler
 	byInfo       map[vulkan.SamplerInfo]*vulkan.Sampler
 	// bordered counts those with a custom border.
@@ -36,7 +38,11 @@ func (c *Cache) Sampler(descriptor *[4]uint32, compare bool, borderColors gpu.Ad
 			key.border[i] = binary.LittleEndian.Uint32(color[4*i:])
 		}
 	}
+	if c.lastSampler != nil && key == c.lastKey {
+		return c.lastSampler, nil
+	}
 	if s := c.byDescriptor[key]; s != nil {
+		c.lastKey, c.lastSampler = key, s
 		return s, nil
 	}
 	return retry(c, func() (*vulkan.Sampler, error) { return c.newSampler(key) })

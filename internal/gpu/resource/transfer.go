@@ -31,6 +31,7 @@ func (c *Cache) Read(from gpu.Address, into []byte) error {
 	if !c.pieces(e, func(offset uint64, data []byte) { copy(into[offset:], data) }) {
 		return unmapped(e)
 	}
+	c.noteSettled(from)
 	return nil
 }
 

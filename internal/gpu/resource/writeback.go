@@ -21,6 +21,7 @@ type write struct {
 }
 
 func (c *Cache) noteWrite(b *block, e extent) error {
+	c.settled.era++
 	c.forgetWrites()
 	copied := b.pages != nil
 	if copied {

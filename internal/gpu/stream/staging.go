@@ -1,6 +1,10 @@
 package stream
 
-import "github.com/caliban-hle/caliban/host/vulkan"
+import (
+	"slices"
+
+	"github.com/caliban-hle/caliban/host/vulkan"
+)
 
 // chunkBytes is the size of a staging buffer. A larger request gets a buffer of its own.
 const chunkBytes = 2 << 20
@@ -64,4 +68,35 @@ func (s *Stream) Stage(size, align uint64) (Span, error) {
 	}
 	m.used = at + size
 	return Span{m.chunks[m.chunk], at, size}, nil
+}
+
+// gathered holds small pieces back until they can be written together. Upload memory may be across
+// the bus, where a write holds up the next atomic instruction for longer than a draw takes.
+type gathered struct {
+	room  Span
+	bytes []byte
+}
+
+func (g *gathered) flush() {
+	if g.room.Buffer != nil {
+		copy(g.room.Bytes(), g.bytes)
+	}
+	g.room, g.bytes = Span{}, g.bytes[:0]
+}
+
+// Put is Stage for a little data that the caller has ready, aligned to at most 256 bytes.
+func (s *Stream) Put(data []byte, align uint64) (Span, error) {
+	const roomBytes, roomAlign = 32 << 10, 256
+	g, size := &s.gathered, uint64(len(data))
+	at := (uint64(len(g.bytes)) + align - 1) &^ (align - 1)
+	if at+size > g.room.Size {
+		g.flush()
+		room, err := s.Stage(max(roomBytes, size), roomAlign)
+		if err != nil {
+			return Span{}, err
+		}
+		g.room, g.bytes, at = room, slices.Grow(g.bytes, int(room.Size)), 0
+	}
+	g.bytes = append(g.bytes[:at], data...)
+	return Span{g.room.Buffer, g.room.Offset + at, size}, nil
 }

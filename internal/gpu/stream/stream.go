@@ -42,6 +42,7 @@ type Stream struct {
 	device    *vulkan.Device
 	current   *batch
 	all       []*batch
+	gathered  gathered
 	rendering bool
 	barrier   bool // one is owed before the next command
 	epoch     uint64
@@ -139,6 +140,7 @@ func (s *Stream) SubmitWith(submit func(*vulkan.Commands) error) error {
 	if b.err == nil && len(b.fences) > 0 && s.BeforeFence != nil {
 		b.err = s.BeforeFence()
 	}
+	s.gathered.flush()
 	b.after = append(b.after, b.fences...)
 	clear(b.fences)
 	b.fences = b.fences[:0]
@@ -203,6 +205,9 @@ func (s *Stream) retire() {
 	for b := range s.running {
 		if b.err == nil {
 			s.fail(b.main.Wait(vulkan.Forever))
+		}
+		if b.err == nil && b.hasPrologue { // it has finished, and this counts its time
+			s.fail(b.prologue.Wait(vulkan.Forever))
 		}
 		for _, f := range b.after {
 			f(s.Err())
