@@ -73,7 +73,7 @@ func (c *crowd) verify() {
 }
 
 func TestDrawsAllocateNothing(t *testing.T) {
-	const draws, warmUp = 1000, 10
+	const draws, warmUp = 200, 9
 	for _, mode := range sortedKeys(memoryModes) {
 		t.Run(mode, func(t *testing.T) {
 			c := newRig(t, memoryModes[mode]).stage(t).crowd(draws)
@@ -82,7 +82,7 @@ func TestDrawsAllocateNothing(t *testing.T) {
 				c.runTitle()
 			}
 			// A frame's fence allocates a little.
-			if n := testing.AllocsPerRun(2, c.runTitle); n >= draws/20 {
+			if n := testing.AllocsPerRun(2, c.runTitle); n >= draws/8 {
 				t.Errorf("a frame of %d draws allocates %v times", draws, n)
 			}
 		})

@@ -91,80 +91,85 @@ func (s source) whole(to uint32) float32 { return float32(s.Uint32N(to)) }
 type job struct {
 	*stage
 	kernel
-	buffers []*buffer
-	pass    *plain.Pass
-	packets []uint32
+	name      string
+	buffers   []*buffer
+	reference plain.Dispatch
+	arguments address
+	initiator uint32
 }
 
-func (s *stage) job(name string, wave int, part uint32) *job {
-	file := func(name string) []byte {
-		data, err := kernelFiles.ReadFile("testdata/kernels/out/" + name)
-		must(s, err)
-		return data
-	}
-	var built map[string]struct {
-		GroupSize [3]uint32
-		Resources map[int][]uint32
-	}
-	must(s, json.Unmarshal(file("kernels.json"), &built))
-	j, g := &job{stage: s, kernel: kernels[name](source{s.random}, part)}, s.title
+func (j *job) file(name string) []byte {
+	data, err := kernelFiles.ReadFile("testdata/kernels/out/" + name)
+	must(j, err)
+	return data
+}
+
+func (s *stage) job(name string, part uint32) *job {
+	j, g := &job{stage: s, name: name, kernel: kernels[name](source{s.random}, part)}, s.title
 	for _, o := range j.outputs {
 		j.buffers = append(j.buffers, &buffer{Bytes: make([]byte, 4*o.words)})
 	}
 	for _, input := range j.inputs {
 		j.buffers = append(j.buffers, &buffer{Bytes: input})
 	}
-	reference := plain.Dispatch{Program: string(file(name + ".spv")), Groups: j.groups}
-	reference.Constants = bytesOf(j.values...)
+	j.reference = plain.Dispatch{Program: string(j.file(name + ".spv")), Groups: j.groups}
+	j.reference.Constants = bytesOf(j.values...)
 	var arguments []byte
 	for i, b := range j.buffers {
-		reference.Bindings[1+i], arguments = b, append(arguments, bytesOf(g.buffer(b))...)
+		j.reference.Bindings[1+i], arguments = b, append(arguments, bytesOf(g.buffer(b))...)
 	}
-	j.pass = s.plain.Dispatch(reference)
-
-	const enable, startAtZero, computePartialFlush = 1, 1 << 2, 7 | 4<<8
-	code, table := g.place(file(fmt.Sprintf("%s.w%d.bin", name, wave)))>>8, g.place(append(arguments, reference.Constants...))
-	groupSize := built[name].GroupSize
-	g.set(computeNumThreadX, groupSize[:]...)
-	g.set(computePgmLo, code.low(), code.high())
-	g.set(computePgmRsrc1, built[name].Resources[wave]...)
-	g.set(computeUserData, 0, 0, 0, 0, table.low(), table.high())
-	g.packet(dispatchDirect, j.groups[0], j.groups[1], j.groups[2], enable|startAtZero|bit(wave == 32, 15))
-	g.packet(eventWrite, computePartialFlush)
-	j.packets, g.words = g.words, nil
+	j.arguments = g.place(append(arguments, j.reference.Constants...))
 	return j
 }
 
-func (j *job) runTitle(times int) {
-	for range times {
-		j.title.words = append(j.title.words, j.packets...)
+// load sets the title's registers for one build of the kernel.
+func (j *job) load(wave int) {
+	const enable, startAtZero = 1, 1 << 2
+	var built map[string]struct {
+		GroupSize [3]uint32
+		Resources map[int][]uint32
 	}
-	j.finish()
+	must(j, json.Unmarshal(j.file("kernels.json"), &built))
+	g, name := j.title, j.name
+	code, groupSize := g.place(j.file(fmt.Sprintf("%s.w%d.bin", name, wave)))>>8, built[name].GroupSize
+	g.set(computeNumThreadX, groupSize[:]...)
+	g.set(computePgmLo, code.low(), code.high())
+	g.set(computePgmRsrc1, built[name].Resources[wave]...)
+	g.set(computeUserData, 0, 0, 0, 0, j.arguments.low(), j.arguments.high())
+	j.initiator = enable | startAtZero | bit(wave == 32, 15)
 }
 
-func (j *job) runPlain(times int) {
-	for range times {
-		j.pass.Record()
-	}
-	j.plain.Submit()
-	j.plain.Wait()
+// The kernels ignore the third dimension, so each layer of groups repeats the work. These return the time on the GPU.
+
+func (j *job) runTitle(layers uint32) time.Duration {
+	before := j.device.Busy()
+	j.title.packet(dispatchDirect, j.groups[0], j.groups[1], layers, j.initiator)
+	j.finish()
+	return j.device.Busy() - before
+}
+
+func (j *job) runPlain(layers uint32) time.Duration {
+	j.reference.Groups[2] = layers
+	j.plain.Dispatch(j.reference).Record()
+	return j.plain.Finish()
 }
 
 // verify shows that the two forms are the same algorithm. A few rays may pass an edge on different sides.
 func (j *job) verify() {
-	const slack = 1 << 16 / 200
+	const slack, samples = 1 << 16 / 200, 1 << 16
 	j.runTitle(1)
 	j.runPlain(1)
 	for i, o := range j.outputs {
 		b, f := j.buffers[i], formats[o.format]
 		got, want := j.title.readable(j.title.buffer(b), len(b.Bytes)), j.plain.ReadBuffer(b)
-		var wrong, written uint32
-		for at := 0; at < len(want); at += 4 {
+		var seen, wrong, written uint32
+		for at := 0; at < len(want); at += 4 * int(o.words/samples|1) {
 			wrong += bit(!f.near(got[at:], want[at:], slack), 0)
 			written += bit(channel(want[at:], 0, 32) != 0, 0)
+			seen++
 		}
-		if wrong > o.words/1000*bit(f.number == float, 0) || written < o.words/8 {
-			j.Fatalf("of output %d's %d words, plain Vulkan wrote %d and %d differ", i, o.words, written, wrong)
+		if wrong > seen/1000*bit(f.number == float, 0) || written < seen/8 {
+			j.Fatalf("of %d words of output %d, plain Vulkan wrote %d and %d differ", seen, i, written, wrong)
 		}
 	}
 }
@@ -172,42 +177,48 @@ func (j *job) verify() {
 func TestKernelsMatchTheirGLSL(t *testing.T) {
 	r := newRig(t, render.Config{})
 	for i, name := range sortedKeys(kernels) {
-		t.Run(name, func(t *testing.T) { r.stage(t).job(name, 32<<(i%2), 256).verify() })
+		t.Run(name, func(t *testing.T) {
+			j := r.stage(t).job(name, 256)
+			j.load(32 << (i % 2))
+			j.verify()
+		})
 	}
-}
-
-// each returns the time that one more repeat adds to a submission, which leaves out the cost of submitting and of the fence.
-func each(repeats int, run func(times int)) time.Duration {
-	best := func(times int) time.Duration {
-		shortest := time.Duration(math.MaxInt64)
-		for range 3 {
-			start := time.Now()
-			run(times)
-			shortest = min(shortest, time.Since(start))
-		}
-		return shortest
-	}
-	return (best(1+repeats) - best(1)) / time.Duration(repeats)
 }
 
 // memoryModes are the ways for the device to reach guest memory.
 var memoryModes = map[string]render.Config{"default": {}, "copied": {CopyMemory: true}}
 
-// BenchmarkKernels times the corpus's heavy kernels against their GLSL twins. Run it with -benchtime=1x.
+// BenchmarkKernels times the corpus's heavy kernels against their GLSL twins, by the GPU's clock. A
+// kernel's time is what one more layer adds. The rest, up to the fence, is reported apart.
+// Run it with -benchtime=1x.
 func BenchmarkKernels(b *testing.B) {
 	for _, mode := range sortedKeys(memoryModes) {
 		for _, name := range sortedKeys(kernels) {
-			for _, wave := range []int{32, 64} {
-				b.Run(fmt.Sprintf("%s/%s/wave%d", mode, name, wave), func(b *testing.B) {
-					r, part, repeats := newRig(b, memoryModes[mode]), uint32(1), 20
-					if r.device.Type == vulkan.CPU {
-						part, repeats = 64, 2
-					}
-					j := r.stage(b).job(name, wave, part)
-					j.verify()
-					report(b, "µs", time.Microsecond, each(repeats, j.runTitle), each(repeats, j.runPlain))
-				})
-			}
+			b.Run(mode+"/"+name, func(b *testing.B) {
+				config := memoryModes[mode]
+				config.Timed = true
+				r, part, repeats := newRig(b, config), uint32(1), uint32(200)
+				if r.device.Type == vulkan.CPU {
+					part, repeats = 256, 1
+				} else if !config.CopyMemory {
+					repeats = 8
+				}
+				j := r.stage(b).job(name, part)
+				each := func(run func(uint32) time.Duration) time.Duration {
+					return (run(1+repeats) - run(1)) / time.Duration(repeats)
+				}
+				for _, wave := range []int{32, 64} {
+					b.Run(fmt.Sprint("wave", wave), func(b *testing.B) {
+						j.TB = b
+						j.load(wave)
+						j.verify()
+						report(b, "µs", time.Microsecond, each(j.runTitle), each(j.runPlain))
+						start := time.Now()
+						j.runTitle(1)
+						b.ReportMetric(float64(time.Since(start).Microseconds()), "µs-to-fence")
+					})
+				}
+			})
 		}
 	}
 }

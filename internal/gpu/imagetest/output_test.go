@@ -219,6 +219,7 @@ func targetScenes() scenes {
 			case snorm:
 				d.tint = vec4{1, -1, -1, 1}
 			}
+			s.strays = 4 * int(bit(d.program != "float", 0)) // a whole number may be truncated from either side
 			s.show(d)
 		}
 	}

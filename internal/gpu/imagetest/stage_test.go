@@ -22,7 +22,7 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu/render"
 )
 
-var keep = flag.String("keep", "", "write both pictures of a scene that differs into this folder")
+var keep = flag.String("keep", "", "write the texels of both pictures of each scene into this `folder`")
 
 //go:embed testdata/out
 var out embed.FS
@@ -349,9 +349,9 @@ func (s *stage) compare(v view) []byte {
 	}
 	if len(wrong) > s.strays {
 		s.Errorf("%d texels differ from plain Vulkan's: %s", len(wrong), strings.Join(wrong[:min(4, len(wrong))], "; "))
-		s.keep("title", got)
-		s.keep("plain", want)
 	}
+	s.keep("title", got)
+	s.keep("plain", want)
 	return want
 }
 

@@ -116,6 +116,7 @@ static void create_pools(void) {
 	VkDescriptorPoolSize sizes[] = {
 		{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, MAX_SETS}, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 2 * MAX_SETS},
 		{VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, MAX_SETS}, {VK_DESCRIPTOR_TYPE_SAMPLER, MAX_SETS}, {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, MAX_SETS},
+		{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, MAX_SETS},
 	};
 	VkDescriptorPoolCreateInfo info = {S(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = MAX_SETS, .poolSizeCount = COUNT(sizes), .pPoolSizes = sizes};
 	CREATE(DescriptorPool, lasting_sets, &info);

@@ -62,9 +62,10 @@ func (d *Device) Submit() { C.plain_submit() }
 // Wait waits for what was submitted, and returns its time on the GPU.
 func (d *Device) Wait() time.Duration { return time.Duration(C.plain_wait()) }
 
-func (d *Device) finish() {
+// Finish is Submit and Wait.
+func (d *Device) Finish() time.Duration {
 	d.Submit()
-	d.Wait()
+	return d.Wait()
 }
 
 func cached[K comparable, V any](cache *map[K]V, key K, create func() V) V {

@@ -40,7 +40,7 @@ func (d *Device) buffer(b *Buffer) buffer {
 func (d *Device) ReadBuffer(b *Buffer) []byte {
 	made := d.buffer(b)
 	C.plain_copy_buffer(made.staging.handle, made.local.handle, C.VkBufferCopy{size: C.VkDeviceSize(len(b.Bytes))})
-	d.finish()
+	d.Finish()
 	return slices.Clone(made.staging.bytes)
 }
 
@@ -137,14 +137,14 @@ func (made image) transfer(i *Image, upload C.bool) {
 func (d *Device) Read(i *Image) []byte {
 	made := d.image(i)
 	made.transfer(i, false)
-	d.finish()
+	d.Finish()
 	return slices.Clone(made.staging.bytes)
 }
 
 // Write replaces an image's contents, after the work so far.
 func (d *Device) Write(i *Image, texels []byte) {
 	made := d.image(i)
-	d.finish()
+	d.Finish()
 	copy(made.staging.bytes, texels)
 	made.transfer(i, true)
 }
@@ -188,6 +188,12 @@ func (v View) describe(d *Device) descriptor {
 func (s StorageImage) describe(d *Device) descriptor {
 	binding := View(s).describe(d)
 	binding._type = C.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
+	return binding
+}
+
+func (t Texture) describe(d *Device) descriptor {
+	binding := t.View.describe(d)
+	binding._type, binding.image.sampler = C.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, t.Sampler.describe(d).image.sampler
 	return binding
 }
 

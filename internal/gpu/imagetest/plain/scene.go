@@ -83,6 +83,12 @@ type View struct {
 // StorageImage is a view that a shader writes.
 type StorageImage View
 
+// Texture is a view and a sampler in one binding.
+type Texture struct {
+	View
+	Sampler
+}
+
 // Buffer is a storage or index buffer and its first contents. The device knows it by its address.
 type Buffer struct{ Bytes []byte }
 
@@ -272,7 +278,7 @@ type State struct {
 	Scissors  [2]Rect
 }
 
-// Binding is a *Buffer, View, StorageImage or Sampler. Each is comparable.
+// Binding is a *Buffer, View, StorageImage, Sampler or Texture. Each is comparable.
 type Binding interface{ describe(*Device) descriptor }
 
 // Resources is a call's one descriptor set.

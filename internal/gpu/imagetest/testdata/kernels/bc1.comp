@@ -1,6 +1,6 @@
 #version 450
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(binding = 1) restrict writeonly buffer Out { uint o[]; };
+layout(binding = 1) restrict writeonly buffer Out { uvec4 o[]; };
 layout(binding = 2) restrict readonly buffer In { uvec2 blocks[]; };
 
 uvec3 rgb565(uint c) {
@@ -14,5 +14,8 @@ void main() {
     uvec3 a = rgb565(block.x & 0xffff), b = rgb565(block.x >> 16);
     uvec4 palette = uvec4(opaque(a), opaque(b), opaque((a + b) / 2), 0);
     if ((block.x & 0xffff) > block.x >> 16) palette.zw = uvec2(opaque((a * 2 + b) / 3), opaque((a + b * 2) / 3));
-    for (uint t = 0; t < 16; t++) o[(at.y * 4 + t / 4) * 4096 + at.x * 4 + t % 4] = palette[block.y >> 2 * t & 3];
+    for (uint row = 0; row < 4; row++) {
+        uvec4 picks = uvec4(block.y >> 8 * row) >> uvec4(0, 2, 4, 6) & 3;
+        o[(at.y * 4 + row) * 1024 + at.x] = uvec4(palette[picks.x], palette[picks.y], palette[picks.z], palette[picks.w]);
+    }
 }
