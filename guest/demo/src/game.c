@@ -1,5 +1,6 @@
 #include "game.h"
 
+#define BEST_MULTIPLIER 10
 #define BEHIND -8.0f // where things have left the picture
 #define COURSE_LENGTH (VIEW_DISTANCE - BEHIND)
 
@@ -55,7 +56,7 @@ static unsigned move_ring(struct game *g, struct ring *r) {
         return EVENT_MISS;
     }
     r->taken = true;
-    g->score += ++g->streak * (g->boost > 0.5f ? 20 : 10);
+    g->score += (int)minf(++g->streak, BEST_MULTIPLIER) * (g->boost > 0.5f ? 20 : 10);
     g->taken = r->at;
     return EVENT_RING;
 }
@@ -65,6 +66,7 @@ static unsigned move_spire(struct game *g, struct spire *s) {
     if (s->passed || s->at.z > 0) return 0;
     s->passed = true;
     if (g->autopilot || g->ship.y > s->height || absf(s->at.x - g->ship.x) > s->radius + 0.6f) return 0;
+    s->height = 0.7f; // it shatters, and so does not hide the ship
     g->shock = 1, g->streak = 0, g->speed *= 0.4f;
     if (--g->shields > 0) return EVENT_CRASH;
     if (g->score > g->best) g->best = g->score;
