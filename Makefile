@@ -1,5 +1,8 @@
 .PHONY: build demo package test race lint setup-test bench
 
+# Each of go-sdl2's files includes SDL.h, and the compiler's intrinsics are most of that header.
+export CGO_CPPFLAGS += -DSDL_DISABLE_IMMINTRIN_H
+
 build:
 	@scripts/setup build
 	go build -o bin/caliban ./cmd/caliban

@@ -3,6 +3,7 @@ package agcdriver
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/internal/gpu"
@@ -96,26 +97,43 @@ func (f *flips) find(context uint32) *flip {
 	return f.all[context-flipContext]
 }
 
-func (f *flips) reserve(request *flip) {
+func (f *flips) reserve(request *flip) reservation {
 	ready, code := f.queue.Reserve(request.handle, request.buffer, request.mode, request.arg)
-	request.reserved = append(request.reserved, reservation{ready, code})
+	return reservation{ready, code}
 }
 
 // reserveIn makes a buffer's flips count as pending from its submit on, as titles expect.
-func (f *flips) reserveIn(words []uint32) {
+func (f *flips) reserveIn(t thread, words []uint32) {
 	const releaseWords = 8
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	for len(words) >= releaseWords {
 		header := pm4.Header(words[0])
 		// A flip that may be skipped must not hold up the later ones, so it is left for the processor to find.
 		if op := header.Opcode(); op == pm4.CondExec || op == pm4.IndirectBuffer || header&pm4.Predicated != 0 {
 			return
-		} else if request := f.find(words[releaseWords-1]); op == pm4.ReleaseMem && request != nil {
-			f.reserve(request)
+		} else if op == pm4.ReleaseMem {
+			// A title that paces itself by the vertical blank runs ahead of a GPU that is slower than the console's.
+			for !f.tryReserve(words[releaseWords-1]) {
+				t.Park("room in the flip queue", time.Now().Add(2*time.Millisecond))
+			}
 		}
 		words = words[min(header.Words(), len(words)):]
 	}
+}
+
+// tryReserve reports false if the context is a flip's, and VideoOut's queue is full.
+func (f *flips) tryReserve(context uint32) bool {
+	const queueFull = 0x80290012
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	request := f.find(context)
+	if request == nil {
+		return true
+	}
+	r := f.reserve(request)
+	if r.code != queueFull {
+		request.reserved = append(request.reserved, r)
+	}
+	return r.code != queueFull
 }
 
 // take returns the reservation of the flip that an interrupt stands for, if it stands for one.
@@ -127,7 +145,7 @@ func (f *flips) take(context uint32) (r reservation, isFlip bool) {
 		return r, false
 	}
 	if len(request.reserved) == 0 {
-		f.reserve(request)
+		return f.reserve(request), true
 	}
 	r, request.reserved = request.reserved[0], request.reserved[1:]
 	return r, true

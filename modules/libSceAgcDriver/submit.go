@@ -52,18 +52,17 @@ func gather(t thread, buffers framework.Ptr[words], sizes words, count uint32) [
 
 func (d *driver) submit(t thread, queue cp.QueueID, buffers ...submission) status {
 	d.ready(t)
-	copies := make([]cp.Submission, len(buffers))
-	for i, b := range buffers {
+	if queue == cp.Graphics {
+		d.rings.send(d.processor)
+	}
+	for _, b := range buffers {
 		packets, mapped := b.Words.Readable(t, uint64(b.Count))
 		if !mapped {
 			t.Crash("the command buffer of %d words at %v is not mapped", b.Count, b.Words.Addr())
 		}
-		copies[i] = cp.Submission{Address: gpu.Address(b.Words), Words: slices.Clone(packets)}
-		d.flips.reserveIn(copies[i].Words)
+		packets = slices.Clone(packets)
+		d.flips.reserveIn(t, packets)
+		d.processor.Submit(queue, cp.Submission{Address: gpu.Address(b.Words), Words: packets})
 	}
-	if queue == cp.Graphics {
-		d.rings.send(d.processor)
-	}
-	d.processor.Submit(queue, copies...)
 	return 0
 }

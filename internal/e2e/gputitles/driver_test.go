@@ -14,6 +14,7 @@ import (
 func TestDriver(t *testing.T) {
 	driver := build(t, "driver")
 	t.Run("queues", func(t *testing.T) { driver.pass(t, "--", "queues") })
+	t.Run("ahead of the screen", func(t *testing.T) { driver.pass(t, "--", "ahead") })
 	t.Run("debugger", func(t *testing.T) { driver.pass(t, "--", "debugger") })
 	t.Run("unknown packet", func(t *testing.T) {
 		driver.run(t, "--", "unknown").WantStatus(126).WantStderr("the graphics queue, word 2", "unknown opcode 0xee", "NUM_INSTANCES count=0x7")

@@ -79,15 +79,38 @@ static void debugger(AgcCommands *cb) {
     CHECK(size, 0x1b0000);
 }
 
-// Each frame adds the CPU's number for it to every word of a sum that only the GPU has, and shows the sum.
-// Odd frames flip in the command buffer. For even ones, the CPU marks the corner and flips.
-static void frames(AgcCommands *cb) {
-    enum { WIDTH = 64, HEIGHT = 32, BYTES = 4 * WIDTH * HEIGHT, FRAMES = 6 };
-    struct { u32 *pixels; u64 unused[3]; } buffers[] = {{gpu_memory(1 << 16, 0)}, {gpu_memory(1 << 16, 0)}};
-    u64 attribute[16], status[16];
+enum { WIDTH = 64, HEIGHT = 32 };
+
+static int open_video(u32 *first, u32 *second) {
+    struct { u32 *pixels; u64 unused[3]; } buffers[] = {{first}, {second}};
+    u64 attribute[16];
     int video = sceVideoOutOpen(0xff, 0, 0, 0);
     sceVideoOutSetBufferAttribute2(attribute, 0x8000000022000000, 1, WIDTH, HEIGHT, 0, 0, 0);
     RETURNS(sceVideoOutRegisterBuffers2(video, 0, 0, buffers, 2, attribute, 0, 0), 0);
+    return video;
+}
+
+// Submits more flips than VideoOut's queue holds, without waiting for any.
+static void ahead(AgcCommands *cb) {
+    enum { FLIPS = 24 };
+    u64 status[16];
+    int video = open_video(gpu_memory(1 << 16, 0), gpu_memory(1 << 16, 0));
+    for (int i = 0; i < FLIPS; i++) {
+        u32 *words = sceAgcDcbSetFlip(cb, video, i % 2, 1, i);
+        RETURNS(sceAgcDriverSubmitDcb(&(AgcSubmission){words, cb->up - words}), 0);
+    }
+    while (sceVideoOutIsFlipPending(video) > 0) sceKernelUsleep(500);
+    sceVideoOutGetFlipStatus(video, status);
+    CHECK(status[0], FLIPS);
+}
+
+// Each frame adds the CPU's number for it to every word of a sum that only the GPU has, and shows the sum.
+// Odd frames flip in the command buffer. For even ones, the CPU marks the corner and flips.
+static void frames(AgcCommands *cb) {
+    enum { BYTES = 4 * WIDTH * HEIGHT, FRAMES = 6 };
+    u32 *buffers[] = {gpu_memory(1 << 16, 0), gpu_memory(1 << 16, 0)};
+    u64 status[16];
+    int video = open_video(buffers[0], buffers[1]);
     u32 *sum = gpu_memory(1 << 16, 0);
     struct { AgcBuffer sum; u32 *number; } arguments = {agc_raw_buffer(sum, BYTES), agc_alloc(4)};
     agc_dispatch(cb, AGC_SHADER(AGC_COMPUTE, trail, .threads = {WIDTH}, .user_words = 6), &arguments, sizeof arguments, 0, 0, 0);
@@ -97,10 +120,10 @@ static void frames(AgcCommands *cb) {
         RETURNS(sceAgcDriverWaitUntilSafeForRendering(&cb->up, sceAgcDriverGetWaitRenderingPacketSizeInDwords(), 0, video, buffer), 0);
         sceAgcCbDispatch(cb, HEIGHT, 1, 1, 1 << 15); // with the registers that the first frame set
         agc_barrier(cb);
-        agc_dma(cb, AGC_DMA_MEMORY, (u64)buffers[buffer].pixels, AGC_DMA_MEMORY, (u64)sum, BYTES);
+        agc_dma(cb, AGC_DMA_MEMORY, (u64)buffers[buffer], AGC_DMA_MEMORY, (u64)sum, BYTES);
         if (buffer) sceAgcDcbSetFlip(cb, video, buffer, 1, frame);
         agc_finish(cb);
-        if (!buffer) buffers[0].pixels[0] = 0xff00, sceVideoOutSubmitFlip(video, buffer, 1, frame);
+        if (!buffer) buffers[0][0] = 0xff00, sceVideoOutSubmitFlip(video, buffer, 1, frame);
         while (sceVideoOutIsFlipPending(video) > 0) sceKernelUsleep(500);
         sceVideoOutGetFlipStatus(video, status);
         CHECK(status[0], frame);
@@ -124,7 +147,7 @@ static void failing(AgcCommands *cb) {
 
 int main(int argc, char **argv) {
     static const struct { const char *name; void (*run)(AgcCommands *); } parts[] = {
-        {"queues", queues}, {"debugger", debugger}, {"frames", frames}, {"unknown", unknown}, {"failing", failing},
+        {"queues", queues}, {"debugger", debugger}, {"ahead", ahead}, {"frames", frames}, {"unknown", unknown}, {"failing", failing},
     };
     for (u32 i = 0; i < AGC_COUNT(parts); i++)
         if (strcmp(argv[1], parts[i].name) == 0) parts[i].run(agc_start());
