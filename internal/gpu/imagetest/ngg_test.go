@@ -166,7 +166,7 @@ func assemblyScenes() scenes {
 		}),
 		"more-than-a-table": add(plain.TriangleStrip, 40, func(s *stage, d *draw) {
 			s.slow()
-			d.indices = make([]uint32, 1<<19)
+			d.Blend[0].Enable, d.indices = 0, make([]uint32, 1<<19) // so many layers would add up their rounding
 			for i := range uint32(40) {
 				d.indices[i<<19/40] = i
 				d.indices[i<<19/40+1] = 39 - i

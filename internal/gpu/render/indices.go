@@ -8,6 +8,7 @@ import (
 
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/geometry"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
 
@@ -16,75 +17,30 @@ type assembly struct {
 	topology vulkan.Topology
 	// corners is the vertices of each primitive of a list, and 0 for a strip.
 	corners int
-	// rewrite, for a type that Vulkan lacks, appends the indices that draw a run of vertices.
-	rewrite func(out, run []uint32, provokingLast bool) []uint32
+	// foreign is set for a type that Vulkan lacks, which is drawn as a list.
+	foreign bool
 }
 
 var assemblies = [64]*assembly{
-	regs.PointList:              {vulkan.PointList, 1, nil},
-	regs.LineList:               {vulkan.LineList, 2, nil},
-	regs.LineStrip:              {vulkan.LineStrip, 0, nil},
-	regs.TriangleList:           {vulkan.TriangleList, 3, nil},
-	regs.TriangleFan:            {vulkan.TriangleFan, 0, nil},
-	regs.TriangleStrip:          {vulkan.TriangleStrip, 0, nil},
-	regs.RectList:               {vulkan.TriangleList, 3, nil},
-	regs.LineListAdjacency:      {vulkan.LineListAdjacency, 4, nil},
-	regs.LineStripAdjacency:     {vulkan.LineStripAdjacency, 0, nil},
-	regs.TriangleListAdjacency:  {vulkan.TriangleListAdjacency, 6, nil},
-	regs.TriangleStripAdjacency: {vulkan.TriangleStripAdjacency, 0, nil},
-	regs.LegacyRectList:         {vulkan.TriangleList, 3, nil},
-	regs.LineLoop:               {vulkan.LineList, 2, rewriteLoop},
-	regs.QuadList:               {vulkan.TriangleList, 3, rewriteQuads},
-	regs.QuadStrip:              {vulkan.TriangleList, 3, rewriteQuadStrip},
-	regs.Polygon:                {vulkan.TriangleList, 3, rewritePolygon},
+	regs.PointList:              {vulkan.PointList, 1, false},
+	regs.LineList:               {vulkan.LineList, 2, false},
+	regs.LineStrip:              {vulkan.LineStrip, 0, false},
+	regs.TriangleList:           {vulkan.TriangleList, 3, false},
+	regs.TriangleFan:            {vulkan.TriangleFan, 0, false},
+	regs.TriangleStrip:          {vulkan.TriangleStrip, 0, false},
+	regs.RectList:               {vulkan.TriangleList, 3, false},
+	regs.LineListAdjacency:      {vulkan.LineListAdjacency, 4, false},
+	regs.LineStripAdjacency:     {vulkan.LineStripAdjacency, 0, false},
+	regs.TriangleListAdjacency:  {vulkan.TriangleListAdjacency, 6, false},
+	regs.TriangleStripAdjacency: {vulkan.TriangleStripAdjacency, 0, false},
+	regs.LegacyRectList:         {vulkan.TriangleList, 3, false},
+	regs.LineLoop:               {vulkan.LineList, 2, true},
+	regs.QuadList:               {vulkan.TriangleList, 3, true},
+	regs.QuadStrip:              {vulkan.TriangleList, 3, true},
+	regs.Polygon:                {vulkan.TriangleList, 3, true},
 }
 
 func isRectangles(p regs.Primitive) bool { return p == regs.RectList || p == regs.LegacyRectList }
-
-func rewriteLoop(out, run []uint32, _ bool) []uint32 {
-	for i := 0; i < len(run) && len(run) > 1; i++ {
-		out = append(out, run[i], run[(i+1)%len(run)])
-	}
-	return out
-}
-
-// appendQuad splits a quad so that a provokes both triangles if the first vertex does, and d if the last does.
-func appendQuad(out []uint32, a, b, c, d uint32, provokingLast bool) []uint32 {
-	if provokingLast {
-		return append(out, a, b, d, b, c, d)
-	}
-	return append(out, a, b, c, a, c, d)
-}
-
-func rewriteQuads(out, run []uint32, provokingLast bool) []uint32 {
-	for ; len(run) >= 4; run = run[4:] {
-		out = appendQuad(out, run[0], run[1], run[2], run[3], provokingLast)
-	}
-	return out
-}
-
-func rewriteQuadStrip(out, run []uint32, provokingLast bool) []uint32 {
-	for ; len(run) >= 4; run = run[2:] {
-		if provokingLast {
-			out = appendQuad(out, run[2], run[0], run[1], run[3], true)
-		} else {
-			out = appendQuad(out, run[0], run[1], run[3], run[2], false)
-		}
-	}
-	return out
-}
-
-// rewritePolygon has the polygon's first vertex provoke every triangle.
-func rewritePolygon(out, run []uint32, provokingLast bool) []uint32 {
-	for i := 2; i < len(run); i++ {
-		if provokingLast {
-			out = append(out, run[i-1], run[i], run[0])
-		} else {
-			out = append(out, run[0], run[i-1], run[i])
-		}
-	}
-	return out
-}
 
 // indices is how the last draw's vertices reach Vulkan.
 type indices struct {
@@ -94,6 +50,7 @@ type indices struct {
 	converted  bool
 	list, read []uint32
 	raw        []byte
+	assembler  geometry.Assembler
 
 	buffer *vulkan.Buffer
 	bytes  uint32
@@ -112,33 +69,28 @@ func (r *Renderer) convertIndices(d *gpu.Draw) error {
 	size := uint64(d.IndexBytes)
 	oddRestart := s.restart && (uint64(s.restartIndex) != 1<<(8*size)-1 || a.corners != 0 && !r.device.Features.Graphics.ListRestart)
 	i.topology, i.restart = a.topology, s.restart
-	i.converted = a.rewrite != nil || size != 0 && (size == 1 || oddRestart || uint64(d.Indices)&(size-1) != 0 || d.Count > d.MaxIndices)
+	i.converted = a.foreign || size != 0 && (size == 1 || oddRestart || uint64(d.Indices)&(size-1) != 0 || d.Count > d.MaxIndices)
 	if !i.converted {
 		return nil
 	}
-	rest, err := r.readIndices(d)
+	read, err := r.readIndices(d)
 	if err != nil {
 		return err
 	}
 	i.list, i.restart = i.list[:0], s.restart && a.corners == 0
-	for len(rest) > 0 {
-		end := len(rest)
-		if s.restart {
-			if at := slices.Index(rest, s.restartIndex); at >= 0 {
-				end = at
-			}
+	if a.corners != 0 {
+		assembly := regs.Assembly{Type: s.primitive, Adjacent: true, ProvokingLast: s.raster.ProvokingLast}
+		i.assembler.Assembly, i.assembler.Restart, i.assembler.RestartIndex = assembly, s.restart, s.restartIndex
+		for _, corners := range i.assembler.All(read) {
+			i.list = append(i.list, corners...)
 		}
-		switch run := rest[:end]; {
-		case a.rewrite != nil:
-			i.list = a.rewrite(i.list, run, s.raster.ProvokingLast)
-		case a.corners != 0:
-			i.list = append(i.list, run[:end-end%a.corners]...)
-		case end < len(rest):
-			i.list = append(append(i.list, run...), math.MaxUint32)
-		default:
-			i.list = append(i.list, run...)
+		return nil
+	}
+	for _, index := range read {
+		if s.restart && index == s.restartIndex {
+			index = math.MaxUint32
 		}
-		rest = rest[min(end+1, len(rest)):]
+		i.list = append(i.list, index)
 	}
 	return nil
 }

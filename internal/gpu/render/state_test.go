@@ -8,6 +8,7 @@ import (
 
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu/defaults"
+	"github.com/caliban-hle/caliban/internal/gpu/geometry"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
 
@@ -95,7 +96,8 @@ func TestRewrittenPrimitivesKeepTheirProvokingVertex(t *testing.T) {
 		a := assemblies[primitive]
 		for last := range 2 {
 			var got []uint32
-			for corners := range slices.Chunk(a.rewrite(nil, []uint32{0, 1, 2, 3, 4, 5}, last == 1), a.corners) {
+			assembler := geometry.Assembler{Assembly: regs.Assembly{Type: primitive, ProvokingLast: last == 1}}
+			for _, corners := range assembler.All([]uint32{0, 1, 2, 3, 4, 5}) {
 				got = append(got, corners[last*(a.corners-1)])
 			}
 			if !slices.Equal(got, want[last]) {
