@@ -108,3 +108,29 @@ func TestMeshModuleOnlyWhereItFits(t *testing.T) {
 		validate(t, s, "vulkan1.3")
 	}
 }
+
+// The waves that have no control points end before the barrier.
+func TestHullAndDomainPrograms(t *testing.T) {
+	hull := request(abi.Hull, assemble(t, `
+		ds_write_b32 v3, v2
+		s_bfe_u32 s20, s3, 0x80008
+		s_cbranch_scc0 end
+		s_barrier
+		ds_read_b32 v6, v1
+		buffer_store_dword v6, v0, s[8:11], s2 offen
+		buffer_store_dword v5, v0, s[12:15], s4 offen
+	end:
+		s_endpgm`), nil)
+	hull.Rsrc2, hull.Group.Lanes = hull.Rsrc2|1<<18, 96
+	if s := valid(t, hull); len(s.Buffers) != 2 || s.Mesh || s.Feed != nil {
+		t.Errorf("%+v", s.Info)
+	}
+	domain := primitiveRequest(assemble(t, `
+		buffer_load_dword v1, v7, s[8:11], s4 offen
+		exp pos0 v5, v6, v1, v8 done
+		s_endpgm`))
+	domain.Group.Domain = true
+	if s := valid(t, domain); len(s.Buffers) != 1 {
+		t.Errorf("%+v", s.Info)
+	}
+}
