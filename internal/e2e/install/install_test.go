@@ -44,6 +44,12 @@ func TestPackagesRunTheDemo(t *testing.T) {
 	output(t, u.Home, nil, "diff", "-r", "local", "usr")
 	output(t, u.Home, nil, "bash", "-n", "usr/share/bash-completion/completions/caliban")
 	output(t, u.Home, nil, "test", "-s", "usr/share/doc/caliban/docs/running.md")
+	notices := output(t, u.Home, nil, "cat", "usr/share/doc/caliban/copyright")
+	for _, want := range []string{"==== github.com/hashicorp/go-plugin@", "Mozilla Public License", "The Go Authors", "levenshtein"} {
+		if !strings.Contains(notices, want) {
+			t.Errorf("no %q among the licence notices", want)
+		}
+	}
 
 	demo := u.Command("demo", "--headless", "--frames", "1", "--screenshot", "demo.png")
 	demo.Path = filepath.Join(u.Home, "usr/bin/caliban")
