@@ -1,6 +1,8 @@
 package shadercore
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -188,13 +190,20 @@ func TestEveryPixelInputAndOutput(t *testing.T) {
 }
 
 // BenchmarkBind binds a vertex program with a vertex buffer and a matrix, and a pixel program with a texture.
-func BenchmarkBind(b *testing.B) {
+// passthroughRequest returns the "vertex" or "fragment" program, and the memory that holds its descriptors and constants.
+func passthroughRequest(t testing.TB, name string) (*Request, []byte) {
 	data := make([]byte, 1024)
 	copy(data, toBytes(512, dataAddress>>32|24<<16, 3, rawBuffer&^(2<<28)))
 	copy(data[256:], toBytes(append([]uint32{768, dataAddress >> 32, 64, rawBuffer, 0, 0, 0, 0}, texture(1, 56, 9)...)...))
-	for stage, name := range map[abi.Stage]string{abi.Vertex: "vertex", abi.Pixel: "fragment"} {
-		req := request(stage, testdata(b, "testdata/graphics/passthrough-navi10."+name+".bin"), data, 0, 0, 256)
-		req.Rsrc2, req.Memory = 3<<1, append(req.Memory.(abi.Regions), abi.Region{Address: 0xffff8000 << 32, Data: data})
+	stage := map[string]abi.Stage{"vertex": abi.Vertex, "fragment": abi.Pixel}[name]
+	req := request(stage, testdata(t, "testdata/graphics/passthrough-navi10."+name+".bin"), data, 0, 0, 256)
+	req.Rsrc2, req.Memory = 3<<1, append(req.Memory.(abi.Regions), abi.Region{Address: 0xffff8000 << 32, Data: data})
+	return req, data
+}
+
+func BenchmarkBind(b *testing.B) {
+	for _, name := range []string{"vertex", "fragment"} {
+		req, _ := passthroughRequest(b, name)
 		s, err := Compile(req, abi.Target{})
 		if err != nil {
 			b.Fatal(err)
@@ -205,5 +214,39 @@ func BenchmarkBind(b *testing.B) {
 				s.Bind(req.UserData, req.Memory, bindings)
 			}
 		})
+	}
+}
+
+// TestBindingAgainGivesWhatBindingAfreshDoes changes a few words of user data and memory at a time.
+func TestBindingAgainGivesWhatBindingAfreshDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, name := range []string{"vertex", "fragment"} {
+		req, data := passthroughRequest(t, name)
+		s, err := Compile(req, abi.Target{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		original, kept, bound := slices.Clone(data), new(abi.Bindings), 0
+		for round := range 2000 {
+			if round%8 == 0 {
+				copy(data, original)
+				req.UserData[2] = 256
+			}
+			data[256*random.IntN(4)+random.IntN(64)] ^= 1 << random.IntN(8)
+			if round%8 == 6 {
+				req.UserData[2] ^= 4 << random.IntN(12)
+			}
+			fresh := new(abi.Bindings)
+			got, want := s.Bind(req.UserData, req.Memory, kept), s.Bind(req.UserData, req.Memory, fresh)
+			if got != want || !slices.Equal(kept.Work, fresh.Work) || want && !slices.Equal(kept.Params, fresh.Params) {
+				t.Fatalf("%s, round %d: %v %+v, want %v %+v", name, round, got, kept, want, fresh)
+			}
+			if want {
+				bound++
+			}
+		}
+		if bound < 500 {
+			t.Errorf("%s bound only %d times", name, bound)
+		}
 	}
 }

@@ -136,7 +136,7 @@ type Bindings struct {
 	// Threads is the size of a dispatch in lanes, for ComputeState.ThreadLimit and
 	// for numbering the waves of a dispatch with more than one row. Set it before Bind.
 	Threads [3]uint32
-	// Work is Bind's working memory.
+	// Work is Bind's working memory. Binding is faster with the one that the same shader last left.
 	Work []uint64
 }
 

@@ -36,6 +36,7 @@ type variant struct {
 	// checked is when the code was last seen to be the module's. A title must wait for the GPU
 	// before it replaces code, so once a batch is enough, unless the command processor writes.
 	checked codeEpoch
+	work    []uint64
 }
 
 type codeEpoch struct {
@@ -77,7 +78,7 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 		if v.checked != now && !v.matches(&r.memory, p.state.Address, &s.code) {
 			continue
 		}
-		if v.checked = now; v.Bind(userData, &r.memory, &s.bindings) {
+		if v.checked = now; r.fits(s, v, userData) {
 			if s.variant = v; i > 0 {
 				copy(p.variants[1:], p.variants[:i])
 				p.variants[0] = v
@@ -106,9 +107,17 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 		return p.failure
 	}
 	id := r.faults.register(faultSource{p.state.Stage, p.state.Address, m.address})
-	s.variant, p.failures = &variant{m, id, r.memory.asked != asked, now}, 0
+	s.variant, p.failures = &variant{module: m, id: id, callsTables: r.memory.asked != asked, checked: now}, 0
 	p.variants = slices.Insert(p.variants[:min(len(p.variants), maxVariants-1)], 0, s.variant)
 	return nil
+}
+
+// fits binds a variant with working memory of its own, so that only what has changed since its last use is computed.
+func (r *Renderer) fits(s *stage, v *variant, userData []uint32) bool {
+	s.bindings.Work = v.work
+	ok := v.Bind(userData, &r.memory, &s.bindings)
+	v.work, s.bindings.Work = s.bindings.Work, nil
+	return ok
 }
 
 // bind brings a stage's buffers, images and samplers to the device. It may submit: see settle.

@@ -3,6 +3,9 @@ package plan
 
 import (
 	"math"
+	"math/bits"
+	"slices"
+	"sync/atomic"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
@@ -25,7 +28,16 @@ type step struct {
 	// A Fetch adds offset to its address. If sized, it has the size of a buffer in place of the dwords in range.
 	offset uint32
 	sized  bool
+	// reads is the slots whose change makes the step run again. A scan has none: it always runs, in fresh working memory.
+	reads slotSet
 }
+
+// slotSet has a bit for each slot, modulo 64. That of slot 0 stands for the world outside, which may always have changed.
+type slotSet uint64
+
+const outside, allSlots = slotSet(1), ^slotSet(0)
+
+func (s Slot) set() slotSet { return 1 << (uint32(s) % 64) }
 
 type guard struct {
 	slot    Slot
@@ -61,6 +73,8 @@ type Plan struct {
 	samplers [][4]Slot
 	tables   []*table
 	words    int
+	// id marks working memory that the plan has run in, where only what has changed is computed again.
+	id atomic.Uint64
 }
 
 // Builder makes a plan from the static values of a function, and runs it as it
@@ -121,6 +135,10 @@ func (b *Builder) slot(v ir.Value) Slot {
 	}
 	for i, a := range args[:len(b.f.Args(in))] {
 		s.args[i] = b.slot(a)
+		s.reads |= s.args[i].set()
+	}
+	if in.Op == ir.Fetch || in.Op == ir.UserData || s.reads == 0 {
+		s.reads = outside
 	}
 	if in.Op == ir.Fetch {
 		s.out = b.allocate(int(in.Imm) + 1)
@@ -133,7 +151,7 @@ func (b *Builder) slot(v ir.Value) Slot {
 		return s.out
 	}
 	b.plan.steps = append(b.plan.steps, s)
-	run([]step{s}, b.work, b.userData, b.memory, b.scratch[:])
+	run([]step{s}, allSlots, b.work, b.userData, b.memory, b.scratch[:])
 	return s.out
 }
 
@@ -226,9 +244,12 @@ func (b *Builder) Finish() *Plan {
 }
 
 // run computes the commonest operations in place, since it runs for every draw.
-func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scratch []uint32) {
+func run(steps []step, changed slotSet, work []uint64, userData []uint32, memory abi.Memory, scratch []uint32) {
 	for i := range steps {
 		s := &steps[i]
+		if s.reads&changed == 0 && s.reads != 0 {
+			continue
+		}
 		x, y := work[s.args[0]], work[s.args[1]]
 		switch s.op {
 		case ir.And:
@@ -262,7 +283,7 @@ func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scra
 			if s.sized {
 				y = (y - min(y, uint64(s.offset))) / 4
 			}
-			fetch(work[s.out:][:s.count+1], x+uint64(s.offset), scratch[:min(y, uint64(s.count))], memory)
+			changed |= slotSet(bits.RotateLeft64(fetch(work[s.out:][:s.count+1], x+uint64(s.offset), scratch[:min(y, uint64(s.count))], memory), int(s.out)))
 			continue
 		case ir.Planned:
 			s.scan.run(work, s.out, memory, scratch)
@@ -273,18 +294,28 @@ func run(steps []step, work []uint64, userData []uint32, memory abi.Memory, scra
 		default:
 			x = ir.Eval(s.op, s.typ, s.from, x, y, work[s.args[2]])
 		}
-		work[s.out] = x
+		if work[s.out] != x {
+			work[s.out], changed = x, changed|s.out.set()
+		}
 	}
 }
 
-func fetch(out []uint64, address uint64, words []uint32, memory abi.Memory) {
+// fetch fills out with the words, then zeros, and last whether they are unmapped. It returns a bit for each place that has changed.
+func fetch(out []uint64, address uint64, words []uint32, memory abi.Memory) (changed uint64) {
+	var unmapped uint64
 	if len(words) > 0 && !memory.Read(address&^3, words) {
-		out[len(out)-1] = 1
-		return
+		words, unmapped = nil, 1
 	}
 	for i, word := range words {
-		out[i] = uint64(word)
+		if out[i] != uint64(word) {
+			out[i], changed = uint64(word), changed|1<<(uint(i)%64)
+		}
 	}
+	if rest := out[len(words):]; len(rest) > 1 || rest[0] != unmapped {
+		clear(rest)
+		rest[len(rest)-1], changed = unmapped, 1<<len(out)-1
+	}
+	return changed
 }
 
 func resize[T any](s []T, n int) []T {
@@ -294,12 +325,25 @@ func resize[T any](s []T, n int) []T {
 	return s[:n]
 }
 
+var lastID atomic.Uint64
+
+// mark returns the plan's id, or 0 if it has a scan.
+func (p *Plan) mark() uint64 {
+	if p.id.Load() == 0 && !slices.ContainsFunc(p.steps, func(s step) bool { return s.reads == 0 }) {
+		p.id.Store(lastID.Add(1))
+	}
+	return p.id.Load()
+}
+
 // Bind runs the plan, and reports whether what it assumes still holds.
 func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool {
-	b.Work = append(b.Work[:0], p.initial...)
+	changed, slots := outside, len(p.initial)
+	if len(b.Work) != slots+1 || b.Work[slots] == 0 || b.Work[slots] != p.id.Load() {
+		changed, b.Work = allSlots, append(append(b.Work[:0], p.initial...), p.mark())
+	}
 	b.Params = resize(b.Params, max(p.words, MaxFetch))
 	work := b.Work
-	run(p.steps, work, userData, memory, b.Params) // Params is free until the end
+	run(p.steps, changed, work, userData, memory, b.Params) // Params is free until the end
 	for _, g := range p.guards {
 		if g.find(work) != g.want {
 			return false
