@@ -63,6 +63,13 @@ func (w window) awaitPixel(what string, x, y int, want color.RGBA) {
 }
 
 func TestTheSwapchainShowsFlips(t *testing.T) {
+	// conda-forge's lavapipe cannot present, so this test always has the system's drivers.
+	for _, name := range []string{"VK_DRIVER_FILES", "VK_ICD_FILENAMES"} {
+		t.Setenv(name, "") // which restores it afterwards
+		if err := os.Unsetenv(name); err != nil {
+			t.Fatal(err)
+		}
+	}
 	present, screen := build(t, "present"), e2e.NewScreen(t)
 	t.Run("drawn, resized and hidden", func(t *testing.T) {
 		w := present.openWindow(t, screen, "8000000022000000", "0030201000302010", "draw")
