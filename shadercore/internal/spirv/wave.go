@@ -99,9 +99,8 @@ func (e *emitter) barrier(scope uint32) {
 	if e.State.Stage != abi.Compute || e.step >= e.firstWrite() {
 		semantics |= semanticsBuffer | semanticsImage
 	}
-	if scope == scopeSubgroup && e.Target.CPU { // its lanes are always in step, and it may take any barrier for the group's
-		e.code.add(opMemoryBarrier, e.u(scopeWorkgroup), e.u(semantics))
-		return
+	if scope == scopeSubgroup && e.Target.CPU {
+		return // its lanes are always in step, and Debian 12's takes even a memory barrier for the group's
 	}
 	e.code.add(opControlBarrier, e.u(scope), e.u(scopeWorkgroup), e.u(semantics))
 }
