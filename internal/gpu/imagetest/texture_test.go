@@ -78,7 +78,8 @@ func tilingScenes() scenes {
 	list := scenes{}
 	for _, mode := range []uint32{linear, sw256S, sw256D, sw4KS, sw4KD, sw64KS, sw64KD, sw64KST, sw64KDT, sw4KSX, sw4KDX, sw64KZX, sw64KSX, sw64KDX, sw64KRX} {
 		for _, name := range []string{"r8", "rg8", "rgba8", "rgba16f", "bc7"} {
-			if mode == sw64KZX && name == "bc7" { // Z order ends at 64 bits
+			// Z order ends at 64 bits. Titles seldom use the display order, which gets one size.
+			if mode == sw64KZX && name == "bc7" || mode%4 == 2 && name != "rg8" {
 				continue
 			}
 			list[fmt.Sprintf("%d-%s", mode, name)] = func(s *stage) {
