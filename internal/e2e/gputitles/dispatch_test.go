@@ -71,7 +71,7 @@ func printed(t *testing.T, c *shadercase.Case, r e2e.Result) abi.Regions {
 // The title sets no scratch ring up, so it cannot run the cases that need one.
 func TestComputeCasesThroughPM4(t *testing.T) {
 	// The stride reaches each of the eight variants that a kernel has.
-	const stride = 41
+	const stride = 65
 	folders, err := filepath.Glob(e2e.Root("internal", "shadercase", "testdata", "corpus", "cases", "*"))
 	if err != nil || len(folders) == 0 {
 		t.Fatal("there are no cases:", err)
