@@ -73,7 +73,11 @@ func TestSubgroupsOfFour(t *testing.T) {
 		t.Skip("this is for lavapipe at its default width")
 	}
 	t.Setenv(vectorWidth, "128")
-	command(t, "", os.Args[0], "-test.run=Corpus/vulkan|Opcodes/vulkan/wave", fmt.Sprint("-all=", *all))
+	selection := "Corpus/vulkan/(wave_.*w32|wave_ballot|lds_reduce|atomic_lds)"
+	if *all {
+		selection = "Corpus/vulkan|Opcodes/vulkan/wave"
+	}
+	command(t, "", os.Args[0], "-test.run="+selection, fmt.Sprint("-all=", *all))
 }
 
 // TestReference checks the oracle of the opcode tests against results that came from an x86 CPU.
@@ -124,11 +128,14 @@ func TestRandomKernels(t *testing.T) {
 	if len(folders) <= len(built)*3/4 {
 		t.Errorf("only %d of %d cases are usable", len(folders), len(built))
 	}
-	each := func(t *testing.T, backend shadercase.Backend) {
+	each := func(t *testing.T, backend shadercase.Backend, folders []string) {
 		for _, folder := range folders {
 			checkCase(t, backend, folder)
 		}
 	}
-	t.Run("cpu", func(t *testing.T) { each(t, cpu) })
-	t.Run("vulkan", func(t *testing.T) { each(t, openVulkan(t)) })
+	t.Run("cpu", func(t *testing.T) { each(t, cpu, folders) })
+	if !*all {
+		folders = folders[:1] // lavapipe takes seconds to compile each
+	}
+	t.Run("vulkan", func(t *testing.T) { each(t, openVulkan(t), folders) })
 }

@@ -127,8 +127,9 @@ func TestOpcodes(t *testing.T) {
 	list := trials()
 	runAll := func(t *testing.T, backend shadercase.Backend, trusted reference.Doubt) {
 		for i, tr := range list {
-			// Lavapipe is slow to compile memory accesses, and the CPU back end has run the same IR.
-			if _, onGPU := backend.(shadercase.Vulkan); onGPU && !*all && strings.HasPrefix(tr.name, "memory") && i%8 != 0 {
+			// Lavapipe is slow to compile, memory accesses above all, and the CPU back end has run the same IR.
+			sampled := i%24 == 0 || i%4 == 0 && !strings.HasPrefix(tr.name, "memory")
+			if _, onGPU := backend.(shadercase.Vulkan); onGPU && !*all && !sampled {
 				continue
 			}
 			t.Run(tr.name, func(t *testing.T) {

@@ -78,7 +78,8 @@ func (e *emitter) apply(op ir.Op, t id, logical bool, args ...id) (x id) {
 	default:
 		x = e.ext(form.function, t, args...)
 	}
-	if op >= ir.FAdd && op <= ir.Fma { // the guest's compiler has already chosen what to fuse
+	// The guest's compiler has already chosen what to fuse. Mesa would also drop a conversion to float and back.
+	if op >= ir.FAdd && op <= ir.Fma || op == ir.FConvert {
 		e.decorations.add(opDecorate, x, decorationNoContraction)
 	}
 	return x
