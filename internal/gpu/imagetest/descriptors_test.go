@@ -154,7 +154,7 @@ func samplerDescriptor(s plain.Sampler) [4]uint32 {
 // descriptorSet is common.glsl's, as RADV lays it out.
 type descriptorSet struct {
 	constants, storage [4]uint32
-	texture, fmask     [8]uint32
+	texture, _         [8]uint32 // the second is the FMASK, of which there is none
 	sampler, _         [4]uint32
 	canvas             [8]uint32
 }
