@@ -281,7 +281,7 @@ func TestFrameLayoutIsPinned(t *testing.T) {
 	var c gate.Context
 	equal(t, "offsets", fmt.Sprintf("%x", []uintptr{
 		unsafe.Offsetof(c.Self), unsafe.Offsetof(c.Errno), unsafe.Offsetof(c.ID), unsafe.Offsetof(c.Frame),
-		unsafe.Offsetof(c.Frame.Args), unsafe.Offsetof(c.Frame.Vector), unsafe.Offsetof(c.Frame.Result), unsafe.Offsetof(c.Frame.Continuation), unsafe.Sizeof(c.Frame),
+		unsafe.Offsetof(c.Frame.Args), unsafe.Offsetof(c.Frame.Vector), unsafe.Offsetof(c.Frame.Result), unsafe.Offsetof(c.Frame.Continuation), unsafe.Sizeof(c.Frame), //nolint:staticcheck // Without Frame, the offsets would be from c.
 	}), "[100 110 114 118 8 38 b8 c8 108]")
 }
 

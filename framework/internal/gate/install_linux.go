@@ -23,9 +23,9 @@ func Install() error {
 	snapshot := unsafe.Offsetof(c.Snapshot)
 	native.InstallShim(native.Layout{
 		HostSP: unsafe.Offsetof(c.hostSP), HostBP: unsafe.Offsetof(c.hostBP), OSThread: unsafe.Offsetof(c.osThread),
-		Trap:      snapshot + unsafe.Offsetof(c.Snapshot.Trap),
+		Trap:      snapshot + unsafe.Offsetof(c.Snapshot.Trap), //nolint:staticcheck // Without Snapshot, the offset would be from c.
 		Registers: snapshot + unsafe.Offsetof(c.Snapshot.Registers),
-		XSave:     snapshot + unsafe.Offsetof(c.Snapshot.XSave), XSaveSize: unsafe.Sizeof(c.XSave),
+		XSave:     snapshot + unsafe.Offsetof(c.Snapshot.XSave), XSaveSize: unsafe.Sizeof(c.XSave), //nolint:staticcheck // Without Snapshot, the offset would be from c.
 		Stopped: uintptr(stopped),
 	})
 	return nil

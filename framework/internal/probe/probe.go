@@ -5,24 +5,22 @@ package probe
 // #include "probe.h"
 import "C"
 
-import "unsafe"
-
 // Functions to run as guest code. probe.c and probe_amd64.S say what each does.
 var (
-	Loop         = unsafe.Pointer(C.probe_loop)
-	Add          = unsafe.Pointer(C.probe_add)
-	HalveEven    = unsafe.Pointer(C.probe_halve_even)
-	TCB          = unsafe.Pointer(C.probe_tcb)
-	ControlWords = unsafe.Pointer(C.probe_control_words)
-	Pairs        = unsafe.Pointer(C.probe_pairs)
-	Longjmp      = unsafe.Pointer(C.probe_longjmp)
-	Recurse      = unsafe.Pointer(C.probe_recurse)
-	Spin         = unsafe.Pointer(C.probe_spin)
-	SpinAVX512   = unsafe.Pointer(C.probe_spin_avx512)
-	Wait         = unsafe.Pointer(C.probe_wait)
-	Store        = unsafe.Pointer(C.probe_store)
-	Wild         = unsafe.Pointer(C.probe_wild)
-	Trap         = unsafe.Pointer(C.probe_trap)
+	Loop         = C.probe_loop
+	Add          = C.probe_add
+	HalveEven    = C.probe_halve_even
+	TCB          = C.probe_tcb
+	ControlWords = C.probe_control_words
+	Pairs        = C.probe_pairs
+	Longjmp      = C.probe_longjmp
+	Recurse      = C.probe_recurse
+	Spin         = C.probe_spin
+	SpinAVX512   = C.probe_spin_avx512
+	Wait         = C.probe_wait
+	Store        = C.probe_store
+	Wild         = C.probe_wild
+	Trap         = C.probe_trap
 )
 
 // CgoLoop is Loop over a cgo callback, the textbook way from C into Go.
