@@ -127,6 +127,10 @@ func defineScalar() {
 
 // addCarry returns x + y + carry and the carry out. The carry in may be 0.
 func (t *translator) addCarry(x, y, carry value) (sum, out value) {
+	// Mesa 26 miscounts the trips of a loop that ends when a sum wraps to below a constant.
+	if _, constant := t.Constant(x); constant {
+		x, y = y, x
+	}
 	sum = t.Add(x, y)
 	if out = t.LtU(sum, x); carry != 0 {
 		partial := sum
