@@ -25,7 +25,7 @@ test: lint
 
 # These run guest threads in the test's own process and need no SDL, which is slow to compile again.
 race: setup-test
-	go test -race ./framework/... ./modules/ampr ./modules/videoout ./internal/gpu/cp ./internal/e2e/stress
+	go test -race ./framework/process ./framework/memory ./modules/ampr ./modules/videoout ./internal/gpu/cp ./internal/e2e/stress
 
 # Guest memory lies outside Go's heap, so its addresses become pointers by design.
 lint: setup-test
