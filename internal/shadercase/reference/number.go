@@ -76,6 +76,8 @@ func class(bits uint64, t isa.Type) uint64 {
 // flush applies the denormal mode; side is 0 for a source and 1 for a result.
 func (w *wave) flush(x float64, t isa.Type, side int) float64 {
 	if !formatOf(t).isDenormal(x) {
+		// A double has been rounded already, perhaps up from a denormal that a host would flush.
+		w.doubtIf(side == 1 && t == isa.F64 && math.Abs(x) == formatOf(t).smallest(), HostDependent)
 		return x
 	}
 	w.doubtIf(t.Bits() > 16, HostDependent)
