@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu/render"
 	"github.com/caliban-hle/caliban/shadercore"
 	"github.com/caliban-hle/caliban/shadercore/abi"
 )
@@ -41,21 +42,9 @@ type Vulkan struct {
 
 // NewVulkan returns a back end that uses all that the device offers.
 func NewVulkan(d *vulkan.Device) Vulkan {
-	target := abi.Target{
-		Version:          abi.SPIRV15,
-		SubgroupSize:     int(min(d.Limits.SubgroupSize, max(d.Limits.MinSubgroupSize, 64))),
-		SharedBytes:      d.Limits.SharedBytes,
-		PreserveSpecials: d.Features.PreserveSpecials,
-		FlushDenormals32: d.Features.FlushDenormals32,
-		KeepDenormals32:  d.Features.KeepDenormals32,
-		NarrowStores:     d.Features.Storage8Bit && d.Features.Storage16Bit,
-		WideAccesses:     true,
-		Barycentrics:     d.Features.Barycentrics,
-		CPU:              d.Type == vulkan.CPU,
-	}
-	if d.Version >= vulkan.Version13 {
-		target.Version = abi.SPIRV16
-	}
+	target := render.TargetOf(d)
+	// Run neither orders waves nor binds images. Wide accesses are slow on lavapipe, but get their test there.
+	target.OrderWaves, target.ImageArrays, target.WideAccesses = false, false, true
 	return Vulkan{d, target}
 }
 

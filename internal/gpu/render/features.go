@@ -8,8 +8,8 @@ import (
 	"github.com/caliban-hle/caliban/shadercore/abi"
 )
 
-// targetOf uses all that a device offers.
-func targetOf(d *vulkan.Device) abi.Target {
+// TargetOf uses all that a device offers.
+func TargetOf(d *vulkan.Device) abi.Target {
 	target := abi.Target{
 		Version:          abi.SPIRV15,
 		SubgroupSize:     int(min(d.Limits.SubgroupSize, max(d.Limits.MinSubgroupSize, 64))),

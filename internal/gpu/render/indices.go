@@ -9,6 +9,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/geometry"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
 
@@ -132,7 +133,7 @@ func (r *Renderer) bindIndices(d *gpu.Draw, call *vulkan.Draw) error {
 		if err != nil {
 			return err
 		}
-		copy(span.Bytes(), asBytes(i.list))
+		copy(span.Bytes(), pm4.Bytes(i.list))
 		i.buffer, i.bytes = span.Buffer, 4
 		call.Indexed, call.Count, call.FirstIndex = true, uint32(len(i.list)), uint32(span.Offset/4)
 		return nil

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore"
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -91,7 +92,7 @@ type module struct {
 
 func newLibrary(device *vulkan.Device, c *Config) (*library, error) {
 	l := &library{
-		device: device, target: targetOf(device), log: c.Log, validate: c.ValidateShaders,
+		device: device, target: TargetOf(device), log: c.Log, validate: c.ValidateShaders,
 		families: map[familyKey]*family{}, setLayouts: map[string]*setLayout{}, pipelineLayouts: map[layoutKey]*vulkan.PipelineLayout{},
 	}
 	l.preparer.show = c.Log.GetLevel() <= zerolog.InfoLevel
@@ -130,10 +131,10 @@ func fingerprint(memory abi.Memory, address uint64) [sha256.Size]byte {
 	h, words := sha256.New(), make([]uint32, stepBytes/4)
 	for at := address; at < address+maxBytes && memory.Read(at, words); at += stepBytes {
 		if end := slices.Index(words, endProgram); end >= 0 {
-			h.Write(asBytes(words[:end]))
+			h.Write(pm4.Bytes(words[:end]))
 			break
 		}
-		h.Write(asBytes(words))
+		h.Write(pm4.Bytes(words))
 	}
 	return [sha256.Size]byte(h.Sum(nil))
 }
@@ -155,7 +156,7 @@ func (m *module) matches(memory abi.Memory, address uint64, scratch *[]uint32) (
 		return false
 	}
 	*scratch, same = m.readCode((*scratch)[:0], memory, address)
-	return same && bytes.Equal(asBytes(*scratch), asBytes(m.words))
+	return same && bytes.Equal(pm4.Bytes(*scratch), pm4.Bytes(m.words))
 }
 
 // obtain is find for a module that is about to be used.
@@ -256,7 +257,7 @@ func (l *library) check(modules ...[]uint32) error {
 		}
 		environment := environments[abi.Version(spirv[1])]
 		cmd := exec.Command("spirv-val", "--target-env", environment, "-")
-		cmd.Stdin = bytes.NewReader(asBytes(spirv))
+		cmd.Stdin = bytes.NewReader(pm4.Bytes(spirv))
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("spirv-val refuses its module for %s: %w: %s", environment, err, bytes.TrimSpace(out))
 		}

@@ -1,16 +1,11 @@
 package render
 
 import (
-	"unsafe"
-
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/resource"
 )
-
-func asBytes(words []uint32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
-}
 
 // guestMemory is the abi.VersionedMemory of draws and dispatches: memory as the GPU would see it.
 type guestMemory struct {
@@ -40,10 +35,10 @@ const (
 
 func (m *guestMemory) Read(address uint64, words []uint32) bool {
 	if page := m.cache.Settled(gpu.Address(address)); len(page) >= 4*len(words) && page != nil {
-		copy(asBytes(words), page)
+		copy(pm4.Bytes(words), page)
 		return true
 	}
-	return address < uint64(memory.Limit) && m.cache.Read(gpu.Address(address), asBytes(words)) == nil
+	return address < uint64(memory.Limit) && m.cache.Read(gpu.Address(address), pm4.Bytes(words)) == nil
 }
 
 func (m *guestMemory) Version(address, size uint64) uint64 {
@@ -120,7 +115,7 @@ func (s snapshot) Read(address uint64, words []uint32) bool {
 				return false
 			}
 			piece = make([]uint32, pieceBytes/4)
-			copy(asBytes(piece), data)
+			copy(pm4.Bytes(piece), data)
 			s.pieces[start] = piece
 		}
 		n := copy(words, piece[(address-start)/4:])

@@ -6,6 +6,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/geometry"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -129,7 +130,7 @@ func (r *Renderer) stageTable(words []uint32) (address uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	copy(span.Bytes(), asBytes(words))
+	copy(span.Bytes(), pm4.Bytes(words))
 	return span.Address(), nil
 }
 

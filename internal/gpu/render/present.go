@@ -14,6 +14,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/format"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 )
 
 //go:generate glslangValidator -V -g0 --quiet shaders/present.vert -o shaders/present.vert.spv
@@ -64,7 +65,7 @@ func newPresenter(r *Renderer) (*presenter, error) {
 
 func asWords(data []byte) []uint32 {
 	words := make([]uint32, len(data)/4)
-	copy(asBytes(words), data)
+	copy(pm4.Bytes(words), data)
 	return words
 }
 

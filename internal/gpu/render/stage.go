@@ -9,6 +9,7 @@ import (
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore"
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -183,8 +184,8 @@ func (r *Renderer) settle(bind func() error) error {
 
 // describe sets s.set to a descriptor set with what bind found. It never submits.
 func (r *Renderer) describe(s *stage) error {
-	params, fresh := asBytes(s.bindings.Params), s.serial != r.stream.Serial()
-	if s.serial = 0; fresh || !bytes.Equal(params, asBytes(s.params)) {
+	params, fresh := pm4.Bytes(s.bindings.Params), s.serial != r.stream.Serial()
+	if s.serial = 0; fresh || !bytes.Equal(params, pm4.Bytes(s.params)) {
 		span, err := r.stream.Put(params, max(r.device.Limits.UniformAlignment, 16))
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/caliban-hle/caliban/internal/gpu/diskcache"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/shadercore"
 )
 
@@ -115,7 +116,7 @@ func (l *library) saveLater(key *familyKey, f *family) {
 func (l *library) saveFamily(key *familyKey, modules []*module) {
 	var stored []storedModule
 	for _, m := range modules[max(0, len(modules)-maxStoredVariants):] {
-		stored = append(stored, storedModule{m.Shader, m.address, asBytes(m.words)})
+		stored = append(stored, storedModule{m.Shader, m.address, pm4.Bytes(m.words)})
 	}
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(stored)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/geometry"
+	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/regs"
 	"github.com/caliban-hle/caliban/shadercore/abi"
 )
@@ -71,7 +72,7 @@ func (r *Renderer) drawRound() error {
 	}
 	count, corners := p.tessellator.Domain.Factors(), p.tessellator.Corners()
 	p.factors = slices.Grow(p.factors[:0], count*len(p.ids))[:count*len(p.ids)]
-	if err := r.cache.Read(p.rings.Factors, asBytes(p.factors)); err != nil {
+	if err := r.cache.Read(p.rings.Factors, pm4.Bytes(p.factors)); err != nil {
 		return wrap("the ring of tessellation factors", err)
 	}
 	var factors [6]float32
