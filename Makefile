@@ -37,4 +37,4 @@ setup-test:
 	@scripts/setup test
 
 bench: setup-test
-	VULKANTEST_VALIDATE=0 go test -run '^$$' -bench . -skip Register1260/Driver -p 1 -timeout 1h ./... | grep -E '^(Benchmark|pkg:|cpu:|FAIL|---| )'
+	VULKANTEST_VALIDATE=0 go test -run '^$$' -bench . -skip Register1260/Driver -p 1 -timeout 1h ./... | grep --line-buffered -E '^(Benchmark|pkg:|cpu:|FAIL|---| )'

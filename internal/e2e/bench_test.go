@@ -7,18 +7,7 @@ import (
 	"github.com/caliban-hle/caliban/guest/guesttest"
 )
 
-func BenchmarkCallcost(b *testing.B) {
-	CompareWithLinux(b, Title("callcost"), "cc", "-O2", "-fno-builtin", Root("guest", "titles", "src", "callcost.c"), "-lpthread")
-}
-
-// BenchmarkCompute builds both programs with the same compiler and code generation.
-func BenchmarkCompute(b *testing.B) {
-	const source, alignment = "testdata/compute.c", "-falign-functions=64"
-	CompareWithLinux(b, guesttest.Build(b, source, guesttest.Flags(alignment)),
-		"clang-19", "-O2", "-march=x86-64", "-fno-builtin", "-fno-omit-frame-pointer", alignment, source)
-}
-
-// BenchmarkHello times a whole run.
+// BenchmarkHello times a whole run. It comes first, because Linux counts the parent's memory at the fork in a child's peak.
 func BenchmarkHello(b *testing.B) {
 	u, peak := NewUser(b), int64(0)
 	Binary(b)
@@ -30,4 +19,15 @@ func BenchmarkHello(b *testing.B) {
 		peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	}
 	b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
+}
+
+func BenchmarkCallcost(b *testing.B) {
+	CompareWithLinux(b, Title("callcost"), "cc", "-O2", "-fno-builtin", Root("guest", "titles", "src", "callcost.c"), "-lpthread")
+}
+
+// BenchmarkCompute builds both programs with the same compiler and code generation.
+func BenchmarkCompute(b *testing.B) {
+	const source, alignment = "testdata/compute.c", "-falign-functions=64"
+	CompareWithLinux(b, guesttest.Build(b, source, guesttest.Flags(alignment)),
+		"clang-19", "-O2", "-march=x86-64", "-fno-builtin", "-fno-omit-frame-pointer", alignment, source)
 }

@@ -197,13 +197,13 @@ func BenchmarkKernels(b *testing.B) {
 			b.Run(mode+"/"+name, func(b *testing.B) {
 				config := memoryModes[mode]
 				config.Timed = true
-				r, part, repeats := newRig(b, config), uint32(1), uint32(200)
+				r, repeats := newRig(b, config), uint32(200)
 				if r.device.Type == vulkan.CPU {
-					part, repeats = 256, 1
+					b.Skip("on a CPU the fences take longer than the kernels")
 				} else if !config.CopyMemory {
 					repeats = 8
 				}
-				j := r.stage(b).job(name, part)
+				j := r.stage(b).job(name, 1)
 				each := func(run func(uint32) time.Duration) time.Duration {
 					return (run(1+repeats) - run(1)) / time.Duration(repeats)
 				}
