@@ -146,7 +146,7 @@ func (p *Processor) fail(err error) {
 	}
 }
 
-// errQuit ends a packet that was waiting when the processor closed.
+// errQuit ends the processor once it has closed or failed.
 var errQuit = errors.New("the command processor has closed")
 
 func (p *Processor) run() {

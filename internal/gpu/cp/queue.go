@@ -155,7 +155,7 @@ func (q *queue) step(b *buffer) error {
 		q.mu.Unlock()
 	}
 	switch {
-	case errors.Is(err, errWait), errors.Is(err, errQuit):
+	case errors.Is(err, errWait):
 		return err
 	case err != nil:
 		report := q.report(before, packet, err)

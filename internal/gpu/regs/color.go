@@ -20,7 +20,7 @@ const (
 )
 
 // ColorMode returns what draws do to the colour targets.
-func (c *Context) ColorMode() ColorMode { return ColorMode(field(c[CBColorControl], 4, 3)) }
+func (c *Context) ColorMode() ColorMode { return ColorMode(Field(c[CBColorControl], 4, 3)) }
 
 // RasterOp returns CB_COLOR_CONTROL.ROP3.
 func (c *Context) RasterOp() uint8 { return uint8(c[CBColorControl] >> 16) }
@@ -32,15 +32,15 @@ func (c *Context) ColorTarget(slot int) ColorTarget {
 	info, view, size, layout := group[CBColor0Info], group[CBColor0View], c[CBColor0Attrib2+slot], c[CBColor0Attrib3+slot]
 	t := ColorTarget{
 		Surface: Surface{
-			Width: field(size, 14, 14) + 1, Height: field(size, 0, 14) + 1,
-			Levels: field(size, 28, 4) + 1, Level: field(view, 26, 4),
-			FirstSlice: field(view, 0, 13), LastSlice: field(view, 13, 13),
-			Samples:     1 << field(group[CBColor0Attrib], 15, 2),
-			SwizzleMode: field(layout, 14, 5),
+			Width: Field(size, 14, 14) + 1, Height: Field(size, 0, 14) + 1,
+			Levels: Field(size, 28, 4) + 1, Level: Field(view, 26, 4),
+			FirstSlice: Field(view, 0, 13), LastSlice: Field(view, 13, 13),
+			Samples:     1 << Field(group[CBColor0Attrib], 15, 2),
+			SwizzleMode: Field(layout, 14, 5),
 		},
 		Address: Address(group[CBColor0Base], c[CBColor0BaseExt+slot]),
-		Slices:  field(layout, 0, 13) + 1, ResourceType: field(layout, 24, 2),
-		Format: field(info, 2, 5), NumberType: field(info, 8, 3), Swap: field(info, 11, 2),
+		Slices:  Field(layout, 0, 13) + 1, ResourceType: Field(layout, 24, 2),
+		Format: Field(info, 2, 5), NumberType: Field(info, 8, 3), Swap: Field(info, 11, 2),
 		Clear: [2]uint32(group[CBColor0ClearWord:]),
 	}
 	if bit(info, fastClear) || bit(info, compression) {
@@ -85,7 +85,7 @@ func (c *Context) blend(slot int) Blend {
 		return Blend{}
 	}
 	equation := func(at int) BlendEquation {
-		return BlendEquation{uint8(field(control, at, 5)), uint8(field(control, at+8, 5)), uint8(field(control, at+5, 3))}
+		return BlendEquation{uint8(Field(control, at, 5)), uint8(Field(control, at+8, 5)), uint8(Field(control, at+5, 3))}
 	}
 	b := Blend{true, equation(0), equation(0), bit(group[CBColor0Attrib], forceAlpha)}
 	if bit(control, separateAlpha) {
@@ -134,16 +134,16 @@ func (c *Context) Outputs(o *Outputs) {
 	}
 	slot := -1
 	for export := range ColorTargets {
-		if field(c[ShaderColorFormat], 4*export, 4) == 0 {
+		if Field(c[ShaderColorFormat], 4*export, 4) == 0 {
 			continue
 		}
-		for slot++; slot < ColorTargets && field(c[CBShaderMask], 4*slot, 4) == 0; {
+		for slot++; slot < ColorTargets && Field(c[CBShaderMask], 4*slot, 4) == 0; {
 			slot++
 		}
 		if slot == ColorTargets {
 			return
 		}
-		mask := uint8(field(c[CBShaderMask]&c[CBTargetMask], 4*slot, 4))
+		mask := uint8(Field(c[CBShaderMask]&c[CBTargetMask], 4*slot, 4))
 		if mask == 0 {
 			continue
 		}

@@ -38,19 +38,19 @@ func (c *Context) DepthTarget() DepthTarget {
 	info, view, size := c[DBZInfo], c[DBDepthView], c[DBDepthSize]
 	t := DepthTarget{
 		Surface: Surface{
-			Width: field(size, 0, 14) + 1, Height: field(size, 16, 14) + 1,
-			Levels: field(info, 16, 4) + 1, Level: field(view, 26, 4),
-			FirstSlice: field(view, 0, 13), LastSlice: field(view, 13, 11) | field(view, 30, 2)<<11,
-			Samples:     1 << field(info, 2, 2),
-			SwizzleMode: field(info, 4, 5),
+			Width: Field(size, 0, 14) + 1, Height: Field(size, 16, 14) + 1,
+			Levels: Field(info, 16, 4) + 1, Level: Field(view, 26, 4),
+			FirstSlice: Field(view, 0, 13), LastSlice: Field(view, 13, 11) | Field(view, 30, 2)<<11,
+			Samples:     1 << Field(info, 2, 2),
+			SwizzleMode: Field(info, 4, 5),
 		},
-		DepthClear: c[DBDepthClear], StencilClear: field(c[DBStencilClear], 0, 8),
+		DepthClear: c[DBDepthClear], StencilClear: Field(c[DBStencilClear], 0, 8),
 	}
-	if address := Address(c[DBZReadBase], c[DBZReadBaseHi]); address != 0 && field(info, 0, 2) != 0 {
-		t.Format, t.Depth = DepthFormat(field(info, 0, 2)), address
+	if address := Address(c[DBZReadBase], c[DBZReadBaseHi]); address != 0 && Field(info, 0, 2) != 0 {
+		t.Format, t.Depth = DepthFormat(Field(info, 0, 2)), address
 	}
 	if bit(c[DBStencilInfo], 0) {
-		t.Stencil, t.StencilSwizzleMode = Address(c[DBZReadBase+1], c[DBZReadBaseHi+1]), field(c[DBStencilInfo], 4, 5)
+		t.Stencil, t.StencilSwizzleMode = Address(c[DBZReadBase+1], c[DBZReadBaseHi+1]), Field(c[DBStencilInfo], 4, 5)
 	}
 	if bit(info, tileSurfaceEnable) {
 		t.HTile = Address(c[DBHTileBase], c[DBHTileBaseHi])
@@ -76,7 +76,7 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 	d.Expand = d.Target.HTile != 0 && d.Target.Depth|d.Target.Stencil != 0 && !c.writesColor() &&
 		(bit(render, depthUncompressed) || bit(render, stencilUncompressed))
 	if d.Target.Depth != 0 && bit(control, depthEnable) {
-		d.Test, d.Compare = true, uint8(field(control, 4, 3))
+		d.Test, d.Compare = true, uint8(Field(control, 4, 3))
 		d.Write = bit(control, writeEnable) && !bit(c[DBDepthView], depthReadOnly)
 		if d.ClearDepth = d.Write && bit(render, depthClear); d.ClearDepth {
 			d.Compare = always
@@ -86,7 +86,7 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 		d.Bounds, d.MinBounds, d.MaxBounds = true, c.float(DBDepthBounds), c.float(DBDepthBounds+1)
 	}
 	if d.Stencil = d.Target.Stencil != 0 && bit(control, stencilEnable); d.Stencil {
-		d.Front, d.Back = c.stencilFace(0), c.stencilFace(int(field(control, backfaceEnable, 1)))
+		d.Front, d.Back = c.stencilFace(0), c.stencilFace(int(Field(control, backfaceEnable, 1)))
 		if bit(render, stencilClear) {
 			d.Front = StencilFace{always, replaceTest, replaceTest, replaceTest, uint8(d.Target.StencilClear), 0, 0, 0xff}
 			d.Back = d.Front
@@ -107,8 +107,8 @@ func (c *Context) DepthStencil(d *DepthStencil) error {
 func (c *Context) stencilFace(back int) StencilFace {
 	operations, values := c[DBStencilControl]>>(12*back), c[DBStencilRefMask+back]
 	return StencilFace{
-		Compare: uint8(field(c[DBDepthControl], 8+12*back, 3)),
-		Fail:    uint8(field(operations, 0, 4)), Pass: uint8(field(operations, 4, 4)), DepthFail: uint8(field(operations, 8, 4)),
+		Compare: uint8(Field(c[DBDepthControl], 8+12*back, 3)),
+		Fail:    uint8(Field(operations, 0, 4)), Pass: uint8(Field(operations, 4, 4)), DepthFail: uint8(Field(operations, 8, 4)),
 		Test: uint8(values), CompareMask: uint8(values >> 8), WriteMask: uint8(values >> 16), Operand: uint8(values >> 24),
 	}
 }

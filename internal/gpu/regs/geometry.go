@@ -98,9 +98,9 @@ func (g *Geometry) Decode(r *gpu.Registers) error {
 	c := ContextOf(r)
 	enabled := c[ShaderStagesEnable]
 	*g = Geometry{Program: program(r, abi.Primitive, enabled&NGGWave32, c[TmpRingSize])}
-	g.Program.Group = abi.GroupState{Passthrough: enabled&NGGPassthrough == NGGPassthrough, Domain: enabled&HullEnable != 0, ItemSize: field(c[ESGSItemSize], 0, 15)}
+	g.Program.Group = abi.GroupState{Passthrough: enabled&NGGPassthrough == NGGPassthrough, Domain: enabled&HullEnable != 0, ItemSize: Field(c[ESGSItemSize], 0, 15)}
 	g.Assembly = Assembly{
-		Type: Primitive(field(r.UserConfig[PrimitiveType], 0, 6)), Adjacent: enabled&GeometryEnable != 0, ProvokingLast: bit(c[SetupMode], 19),
+		Type: Primitive(Field(r.UserConfig[PrimitiveType], 0, 6)), Adjacent: enabled&GeometryEnable != 0, ProvokingLast: bit(c[SetupMode], 19),
 	}
 	switch {
 	case enabled&fastLaunch != 0:
@@ -145,7 +145,7 @@ func (a *Assembly) Primitives(vertices uint32) uint32 {
 // decodeOutput finds what the program makes. Without a geometry stage that is what it is given.
 func (g *Geometry) decodeOutput(c *Context) error {
 	lists := [...]Primitive{PointList, LineList, TriangleList, RectList, LegacyRectList}
-	kind := field(c[GSOutPrimitiveType], 0, 6)
+	kind := Field(c[GSOutPrimitiveType], 0, 6)
 	switch input := g.Assembly.Type; {
 	case g.Assembly.Adjacent && kind >= uint32(len(lists)):
 		return fmt.Errorf("VGT_GS_OUT_PRIM_TYPE %d is reserved", kind)
@@ -175,16 +175,16 @@ func groupLanes(s *abi.State, least, most uint32) uint32 {
 }
 
 func (g *Geometry) decodeShape(c *Context) error {
-	vertices, primitives := field(c[GSOnChipControl], 0, 11), field(c[GSOnChipControl], 11, 11)
+	vertices, primitives := Field(c[GSOnChipControl], 0, 11), Field(c[GSOnChipControl], 11, 11)
 	invocations, outputs := uint32(1), uint32(1) // the lanes that each invocation needs for what it makes
 	if g.Assembly.Adjacent {
 		if bit(c[GSInstanceCount], 0) {
-			invocations = max(field(c[GSInstanceCount], 2, 7), 1)
+			invocations = max(Field(c[GSInstanceCount], 2, 7), 1)
 		}
 		group := &g.Program.Group
-		group.VerticesOut, group.PrimitivesOut = max(field(c[GSMaxVertOut], 0, 11), 1), max(field(c[NGGGroupControl], 0, 9), 1)
+		group.VerticesOut, group.PrimitivesOut = max(Field(c[GSMaxVertOut], 0, 11), 1), max(Field(c[NGGGroupControl], 0, 9), 1)
 		outputs = max(group.VerticesOut, group.PrimitivesOut)
-		primitives = min(primitives*invocations, field(c[MaxOutputPerGroup], 0, 10)/outputs)
+		primitives = min(primitives*invocations, Field(c[MaxOutputPerGroup], 0, 10)/outputs)
 	}
 	if outputs > abi.MaxGroupLanes {
 		return fmt.Errorf("VGT_GS_MAX_VERT_OUT: %d vertices do not fit in a group", outputs)

@@ -121,7 +121,8 @@ type Context [len(gpu.Registers{}.Context)]uint32
 // ContextOf returns a queue's context registers.
 func ContextOf(r *gpu.Registers) *Context { return (*Context)(&r.Context) }
 
-func field(value uint32, at, width int) uint32 { return value >> at & (1<<width - 1) }
+// Field returns width bits of a register or descriptor word, from bit at up.
+func Field(value uint32, at, width int) uint32 { return value >> at & (1<<width - 1) }
 
 func bit(value uint32, at int) bool { return value>>at&1 != 0 }
 

@@ -52,7 +52,7 @@ func program(r *gpu.Registers, stage abi.Stage, wave32, tmpRing uint32) abi.Stat
 		s.WaveSize = 32
 	}
 	if bit(s.Rsrc2, scratchEnable) {
-		s.ScratchBytes = field(tmpRing, 12, 13) * scratchGranule / uint32(s.WaveSize)
+		s.ScratchBytes = Field(tmpRing, 12, 13) * scratchGranule / uint32(s.WaveSize)
 	}
 	return s
 }
@@ -61,7 +61,7 @@ func program(r *gpu.Registers, stage abi.Stage, wave32, tmpRing uint32) abi.Stat
 func ComputeProgramState(r *gpu.Registers, initiator uint32) abi.State {
 	s := program(r, abi.Compute, initiator&DispatchWave32, r.Shader[ComputeTmpRingSize])
 	for axis := range 3 {
-		s.Compute.GroupSize[axis] = field(r.Shader[ComputeNumThreads+axis], 0, 16)
+		s.Compute.GroupSize[axis] = Field(r.Shader[ComputeNumThreads+axis], 0, 16)
 	}
 	return s
 }
@@ -78,7 +78,7 @@ type Grid struct {
 func GridOf(r *gpu.Registers, d *gpu.Dispatch) (g Grid, err error) {
 	const partialGroups, startAtZero, countsThreads = 1, 2, 5
 	for axis, end := range d.Size {
-		full, partial := field(r.Shader[ComputeNumThreads+axis], 0, 16), field(r.Shader[ComputeNumThreads+axis], 16, 16)
+		full, partial := Field(r.Shader[ComputeNumThreads+axis], 0, 16), Field(r.Shader[ComputeNumThreads+axis], 16, 16)
 		if full == 0 {
 			return g, errors.New("COMPUTE_NUM_THREAD: a group has no threads")
 		}
@@ -117,7 +117,7 @@ func VertexProgramState(r *gpu.Registers) (abi.State, error) {
 // vertexOutputs completes the state of the program that exports vertices.
 func (c *Context) vertexOutputs(s *abi.State) error {
 	const killFlag = 20
-	switch s.Vertex.OutControl = field(c[VSOutControl], 0, 24); {
+	switch s.Vertex.OutControl = Field(c[VSOutControl], 0, 24); {
 	case bit(s.Vertex.OutControl, killFlag):
 		return errors.New("PA_CL_VS_OUT_CNTL: the vertex kill flag is not implemented")
 	case s.Address == 0:
@@ -142,7 +142,7 @@ func PixelProgramState(r *gpu.Registers, outputs *Outputs) abi.State {
 		PerSample:  c.Multisample().ShadedSamples > 1,
 		DualSource: outputs.List[0].Blend.DualSource(),
 	}
-	for i := range min(field(c[PSInControl], 0, 6), 32) {
+	for i := range min(Field(c[PSInControl], 0, 6), 32) {
 		s.Pixel.InputControl[i] = c[PSInputControl0+i] & inputBits
 	}
 	for i := range outputs.Count {
@@ -163,7 +163,7 @@ func FlatParams(s *abi.PixelState) (params uint32) {
 	const useDefault, flat = 5, 10
 	for _, control := range s.InputControl {
 		if bit(control, flat) && !bit(control, useDefault) {
-			params |= 1 << field(control, 0, 5)
+			params |= 1 << Field(control, 0, 5)
 		}
 	}
 	return params
@@ -172,7 +172,7 @@ func FlatParams(s *abi.PixelState) (params uint32) {
 // AddPointSprites marks, for a draw of points, the attributes that the position within a point replaces.
 func (c *Context) AddPointSprites(s *abi.PixelState) {
 	const spriteEnable, spriteAttribute = 1, 17
-	for i := range min(field(c[PSInControl], 0, 6), 32) {
+	for i := range min(Field(c[PSInControl], 0, 6), 32) {
 		if bit(c[PSInputControl0+i], spriteAttribute) && bit(c[InterpControl], spriteEnable) {
 			s.InputControl[i] |= 1 << spriteAttribute
 			s.SpriteControl = c[InterpControl]
@@ -184,6 +184,6 @@ func (c *Context) AddPointSprites(s *abi.PixelState) {
 func Restart(r *gpu.Registers, indexBytes uint32) (index uint32, ok bool) {
 	const enable, matchAllBits = 0, 1
 	control, index := r.UserConfig[ResetEnable], r.Context[ResetIndex]
-	low := field(index, 0, 8*int(indexBytes))
+	low := Field(index, 0, 8*int(indexBytes))
 	return low, bit(control, enable) && indexBytes != 0 && (low == index || !bit(control, matchAllBits))
 }

@@ -68,11 +68,11 @@ func (c *Context) Raster(r *Raster) error {
 	mode, clip := c[SetupMode], c[ClipControl]
 	*r = Raster{
 		CullFront: bit(mode, 0), CullBack: bit(mode, 1), Clockwise: bit(mode, 2), ProvokingLast: bit(mode, 19),
-		NoClip: bit(clip, 16), NoDepthClip: bit(clip, 16) || field(clip, 26, 2) != 0,
+		NoClip: bit(clip, 16), NoDepthClip: bit(clip, 16) || Field(clip, 26, 2) != 0,
 		ZeroToOne: bit(clip, 19), Discard: bit(clip, 22),
 		Overestimate: bit(c[ConservativeControl], overestimate),
 		// Both are half sizes, in sixteenths of a pixel.
-		PointSize: float32(field(c[PointSize], 0, 16)) / 8, LineWidth: float32(field(c[LineControl], 0, 16)) / 8,
+		PointSize: float32(Field(c[PointSize], 0, 16)) / 8, LineWidth: float32(Field(c[LineControl], 0, 16)) / 8,
 	}
 	front, back := c.face(0), c.face(1)
 	if r.Face = front; r.CullFront {
@@ -86,13 +86,13 @@ func (c *Context) Raster(r *Raster) error {
 		return errors.New("PA_SU_SC_MODE_CNTL: a polygon mode or offset that differs between two visible faces is not implemented")
 	case r.Fill > FillSolid:
 		return fmt.Errorf("PA_SU_SC_MODE_CNTL: polygon mode %d is reserved", r.Fill)
-	case field(clip, 0, 6) != 0 && !r.NoClip && field(c[VSOutControl], 0, 16) == 0:
+	case Field(clip, 0, 6) != 0 && !r.NoClip && Field(c[VSOutControl], 0, 16) == 0:
 		return errors.New("PA_CL_CLIP_CNTL: user clip planes are not implemented")
 	case bit(c[ConservativeControl], underestimate):
 		return errors.New("PA_SC_CONSERVATIVE_RASTERIZATION_CNTL: underestimation is not implemented")
 	case bit(c[ScanMode0], lineStipple):
 		return errors.New("PA_SC_MODE_CNTL_0: line stipple is not implemented")
-	case field(c[StreamOutConfig], 0, 4) != 0:
+	case Field(c[StreamOutConfig], 0, 4) != 0:
 		return errors.New("VGT_STRMOUT_CONFIG: stream output is not implemented")
 	}
 	return nil
@@ -100,8 +100,8 @@ func (c *Context) Raster(r *Raster) error {
 
 func (c *Context) face(back int) Face {
 	mode, f := c[SetupMode], Face{Fill: FillSolid}
-	if field(mode, 3, 2) != 0 {
-		f.Fill = Fill(field(mode, 5+3*back, 3))
+	if Field(mode, 3, 2) != 0 {
+		f.Fill = Fill(Field(mode, 5+3*back, 3))
 	}
 	const depthEnable = 1
 	if f.Offset = bit(mode, 11+back) && bit(c[DBDepthControl], depthEnable); f.Offset { // the slope is for a sixteenth of a pixel
@@ -122,7 +122,7 @@ type Multisample struct {
 func (c *Context) Multisample() Multisample {
 	const alphaToMaskDisable = 11
 	return Multisample{
-		Samples: 1 << field(c[AAConfig], 0, 3), ShadedSamples: 1 << field(c[DBEQAA], 4, 3), Mask: uint16(c[AAMask]),
+		Samples: 1 << Field(c[AAConfig], 0, 3), ShadedSamples: 1 << Field(c[DBEQAA], 4, 3), Mask: uint16(c[AAMask]),
 		AlphaToCoverage: bit(c[DBAlphaToMask], 0) && !bit(c[DBShaderControl], alphaToMaskDisable),
 	}
 }
@@ -187,7 +187,7 @@ func (c *Context) Scissor(index int) (image.Rectangle, error) {
 	if bit(c[ScanMode0], viewportScissorEnable) {
 		r = r.Intersect(c.windowRectangle(ViewportScissor0 + 2*index))
 	}
-	rule, followed := field(c[ClipRectRule], 0, 16), uint32(0xffff)
+	rule, followed := Field(c[ClipRectRule], 0, 16), uint32(0xffff)
 	if rule == 0 {
 		return image.Rectangle{}, nil
 	}

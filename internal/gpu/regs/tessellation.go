@@ -80,18 +80,18 @@ func RingsOf(r *gpu.Registers) Rings {
 	const largestBuffer = 32 << 10
 	u := &r.UserConfig
 	return Rings{
-		Factors: Address(u[TFMemoryBase], u[TFMemoryBaseHi]), FactorBytes: 4 * field(u[TFRingSize], 0, 16),
-		Buffers: field(u[HSOffchipParam], 0, 9) + 1, BufferBytes: largestBuffer >> field(u[HSOffchipParam], 9, 2),
+		Factors: Address(u[TFMemoryBase], u[TFMemoryBaseHi]), FactorBytes: 4 * Field(u[TFRingSize], 0, 16),
+		Buffers: Field(u[HSOffchipParam], 0, 9) + 1, BufferBytes: largestBuffer >> Field(u[HSOffchipParam], 9, 2),
 	}
 }
 
 func (g *Geometry) decodeTessellation(r *gpu.Registers) error {
 	c := ContextOf(r)
 	t := Tessellation{
-		Domain: Domain(field(c[TFParam], 0, 2)), Partitioning: Partitioning(field(c[TFParam], 2, 3)), Output: TessOutput(field(c[TFParam], 5, 3)),
+		Domain: Domain(Field(c[TFParam], 0, 2)), Partitioning: Partitioning(Field(c[TFParam], 2, 3)), Output: TessOutput(Field(c[TFParam], 5, 3)),
 		Most: c.float(MaxTessLevel), Least: c.float(MaxTessLevel + 1),
 	}
-	patches, in, out := field(c[LSHSConfig], 0, 8), field(c[LSHSConfig], 8, 6), field(c[LSHSConfig], 14, 6)
+	patches, in, out := Field(c[LSHSConfig], 0, 8), Field(c[LSHSConfig], 8, 6), Field(c[LSHSConfig], 14, 6)
 	g.Hull = program(r, abi.Hull, c[ShaderStagesEnable]&hullWave32, c[TmpRingSize])
 	switch points := max(in, out); {
 	case t.Domain > Quads || t.Partitioning > FractionalEven || t.Output > CounterClockwise || t.Output != Points && (t.Output == Lines) != (t.Domain == Isolines):

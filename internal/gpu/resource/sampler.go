@@ -6,6 +6,7 @@ import (
 
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
 )
 
 type samplers struct {
@@ -31,7 +32,7 @@ func (c *Cache) Sampler(descriptor *[4]uint32, compare bool, borderColors gpu.Ad
 	if descriptor[3]>>30 == borderInTable {
 		var color [16]byte
 		// The descriptor may be garbage, so a table that is not there is no error.
-		if err := c.Read(borderColors+gpu.Address(16*field(descriptor[3], 0, 12)), color[:]); err != nil && !errors.As(err, new(unmapped)) {
+		if err := c.Read(borderColors+gpu.Address(16*regs.Field(descriptor[3], 0, 12)), color[:]); err != nil && !errors.As(err, new(unmapped)) {
 			return nil, err
 		}
 		for i := range key.border {
@@ -103,26 +104,26 @@ func (k *samplerKey) decode() vulkan.SamplerInfo {
 	const linear, anisotropic = 1, 2 // in the XY filters
 	const noMips, linearMips = 0, 2
 	d := &k.descriptor
-	magnify, minify, mips := field(d[2], 20, 2), field(d[2], 22, 2), field(d[2], 26, 2)
+	magnify, minify, mips := regs.Field(d[2], 20, 2), regs.Field(d[2], 22, 2), regs.Field(d[2], 26, 2)
 	info := vulkan.SamplerInfo{
 		LinearMag: magnify&linear != 0, LinearMin: minify&linear != 0, LinearMips: mips >= linearMips,
-		MinLOD: float32(field(d[1], 0, 12)) / 256, MaxLOD: float32(field(d[1], 12, 12)) / 256,
-		Bias: float32(int32(d[2]<<18)>>18) / 256, SeamedCubes: field(d[0], 28, 1) != 0,
+		MinLOD: float32(regs.Field(d[1], 0, 12)) / 256, MaxLOD: float32(regs.Field(d[1], 12, 12)) / 256,
+		Bias: float32(int32(d[2]<<18)>>18) / 256, SeamedCubes: regs.Field(d[0], 28, 1) != 0,
 	}
 	if mips == noMips {
 		// A quarter of a level still chooses between the two filters, but rounds to the first level.
 		info.MinLOD, info.MaxLOD = min(info.MinLOD, 0.25), min(info.MaxLOD, 0.25)
 	}
 	if (magnify|minify)&anisotropic != 0 {
-		info.Anisotropy = float32(int(1) << min(field(d[0], 9, 3), 4))
+		info.Anisotropy = float32(int(1) << min(regs.Field(d[0], 9, 3), 4))
 	}
 	if info.Compare = k.compare; k.compare {
-		info.Comparison = vulkan.Comparison(field(d[0], 12, 3))
-	} else if mode := vulkan.Reduction(field(d[0], 29, 2)); mode <= vulkan.Maximum {
+		info.Comparison = vulkan.Comparison(regs.Field(d[0], 12, 3))
+	} else if mode := vulkan.Reduction(regs.Field(d[0], 29, 2)); mode <= vulkan.Maximum {
 		info.Reduction = mode
 	}
 	for axis := range info.Wrap {
-		if info.Wrap[axis] = wraps[field(d[0], 3*axis, 3)]; info.Wrap[axis] == vulkan.ClampToBorder {
+		if info.Wrap[axis] = wraps[regs.Field(d[0], 3*axis, 3)]; info.Wrap[axis] == vulkan.ClampToBorder {
 			info.Border, info.Color = k.borderColor()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/format"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
 	"github.com/caliban-hle/caliban/internal/gpu/resource/internal/texels"
 	"github.com/caliban-hle/caliban/internal/gpu/tiling"
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -97,8 +98,6 @@ type texture struct {
 	someSlices bool
 }
 
-func field(word uint32, first, bits int) uint32 { return word >> first & (1<<bits - 1) }
-
 // dims describes each abi.Dim. faces is 6 for cubes.
 var dims = [...]struct {
 	view               vulkan.ViewType
@@ -125,7 +124,7 @@ func wellFormed(d *[8]uint32) bool {
 
 func decodeTexture(d *[8]uint32, use imageUse) texture {
 	const typeCube, compressed = 11, 21
-	t := texture{use: use, format: format.Format(field(d[1], 20, 9)), selects: field(d[3], 0, 12), minLOD: float32(field(d[1], 8, 12)) / 256}
+	t := texture{use: use, format: format.Format(regs.Field(d[1], 20, 9)), selects: regs.Field(d[3], 0, 12), minLOD: float32(regs.Field(d[1], 8, 12)) / 256}
 	info, dim := t.format.Info(), dims[use.dim]
 	if t.format.IsFMask() {
 		info = format.R32Uint.Info()
@@ -133,23 +132,23 @@ func decodeTexture(d *[8]uint32, use imageUse) texture {
 	if info == nil || d[3]>>31 == 0 {
 		return t
 	}
-	width, height := (d[1]>>30|field(d[2], 0, 12)<<2)+1, field(d[2], 14, 14)+1
+	width, height := (d[1]>>30|regs.Field(d[2], 0, 12)<<2)+1, regs.Field(d[2], 14, 14)+1
 	if dim.dimensions == 1 {
 		height = 1
 	}
-	s := newSpec(gpu.Address(d[0])<<8|gpu.Address(d[1]&0xff)<<40, tiling.Mode(field(d[3], 20, 5)), info, width, height)
+	s := newSpec(gpu.Address(d[0])<<8|gpu.Address(d[1]&0xff)<<40, tiling.Mode(regs.Field(d[3], 20, 5)), info, width, height)
 	s.dimensions = dim.dimensions
 
-	first, last := field(d[3], 12, 4), field(d[3], 16, 4)
+	first, last := regs.Field(d[3], 12, 4), regs.Field(d[3], 16, 4)
 	if t.levels = 1; dim.multisample {
 		s.Samples = 1 << last
 	} else {
-		s.Levels, t.firstLevel = max(field(d[5], 4, 4), last)+1, first
+		s.Levels, t.firstLevel = max(regs.Field(d[5], 4, 4), last)+1, first
 		if !use.storage {
 			t.levels = max(first, last) - first + 1
 		}
 	}
-	first, last = field(d[4], 16, 13), field(d[4], 0, 13)
+	first, last = regs.Field(d[4], 16, 13), regs.Field(d[4], 0, 13)
 	switch t.firstSlice, t.slices = first, dim.faces; {
 	case dim.dimensions == 3:
 		s.Volume, t.firstSlice, t.slices = true, 0, last+1
@@ -160,12 +159,12 @@ func decodeTexture(d *[8]uint32, use imageUse) texture {
 		if t.slices = max((max(first, last)-first+1)/dim.faces, 1) * dim.faces; d[3]>>28 == typeCube {
 			t.slices = max(t.slices, 6)
 		}
-	case first == 0 && s.Levels == 1 && dim.faces == 1 && field(d[4], 0, 14) >= s.Width:
-		s.setPitch(field(d[4], 0, 14) + 1)
+	case first == 0 && s.Levels == 1 && dim.faces == 1 && regs.Field(d[4], 0, 14) >= s.Width:
+		s.setPitch(regs.Field(d[4], 0, 14) + 1)
 	}
 	s.Slices = t.firstSlice + t.slices
 	t.spec = s
-	if field(d[6], compressed, 1) != 0 {
+	if regs.Field(d[6], compressed, 1) != 0 {
 		t.metadata = gpu.Address(d[6]>>24)<<8 | gpu.Address(d[7])<<16
 	}
 	return t
