@@ -12,15 +12,16 @@ func init() {
 	refuse := func(name string) fw.Export[*driver] {
 		return fw.Func0(name, func(*driver, thread) status { return errNoDebugger }, fw.Full)
 	}
+	mostPackets := fw.Partial("it stops at occlusion queries, stream output and the other limits in docs/agc.md and docs/graphics.md")
 	everyQueue := fw.Partial("an event fires for the interrupts of every queue, whatever its id")
 	anyRing := fw.Partial("the error codes for bad values are not known")
 	fw.Register(library, newDriver,
 		fw.Provides(func(d *driver) gpu.Driver { return d }),
 
-		fw.Func1("sceAgcDriverSubmitDcb", (*driver).submitDcb, fw.Full),
-		fw.Func3("sceAgcDriverSubmitMultiDcbs", (*driver).submitMultiDcbs, fw.Full),
-		fw.Func2("sceAgcDriverSubmitAcb", (*driver).submitAcb, fw.Full),
-		fw.Func4("sceAgcDriverSubmitMultiAcbs", (*driver).submitMultiAcbs, fw.Full),
+		fw.Func1("sceAgcDriverSubmitDcb", (*driver).submitDcb, mostPackets),
+		fw.Func3("sceAgcDriverSubmitMultiDcbs", (*driver).submitMultiDcbs, mostPackets),
+		fw.Func2("sceAgcDriverSubmitAcb", (*driver).submitAcb, mostPackets),
+		fw.Func4("sceAgcDriverSubmitMultiAcbs", (*driver).submitMultiAcbs, mostPackets),
 		fw.Func0("sceAgcDriverGetWaitRenderingPacketSizeInDwords", func(*driver, thread) uint32 { return gpu.RenderWaitWords }, fw.Full),
 		fw.Func5("sceAgcDriverWaitUntilSafeForRendering", (*driver).writeRenderWait, fw.Full),
 		fw.Func2("sceAgcDriverGetReservedDmemForAgc", (*driver).reservedForAgc, fw.Full),
