@@ -33,8 +33,10 @@ import (
 type Commands struct {
 	device *Device
 	pool   C.VkCommandPool
-	handle C.VkCommandBuffer
 	fence  C.VkFence
+	// buffer lacks the commands in queued: record into what ready returns.
+	buffer C.VkCommandBuffer
+	queued []queuedCommand
 
 	stopwatch stopwatch
 }
@@ -50,7 +52,7 @@ func (d *Device) NewCommands() (*Commands, error) {
 	err := check("vkCreateCommandPool", C.vkCreateCommandPool(d.handle, &pool, nil, &c.pool))
 	if err == nil {
 		info := C.VkCommandBufferAllocateInfo{sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, commandPool: c.pool, commandBufferCount: 1}
-		err = check("vkAllocateCommandBuffers", C.vkAllocateCommandBuffers(d.handle, &info, &c.handle))
+		err = check("vkAllocateCommandBuffers", C.vkAllocateCommandBuffers(d.handle, &info, &c.buffer))
 	}
 	if err == nil {
 		info := C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, flags: C.VK_FENCE_CREATE_SIGNALED_BIT}
@@ -78,6 +80,7 @@ func (c *Commands) Begin() error {
 	if err := c.Wait(Forever); err != nil {
 		return err
 	}
+	c.queued = c.queued[:0]
 	if err := check("vkResetCommandPool", C.vkResetCommandPool(c.device.handle, c.pool, 0)); err != nil {
 		return err
 	}
@@ -85,7 +88,7 @@ func (c *Commands) Begin() error {
 		sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
 		flags: C.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
 	}
-	if err := check("vkBeginCommandBuffer", C.vkBeginCommandBuffer(c.handle, &info)); err != nil {
+	if err := check("vkBeginCommandBuffer", C.vkBeginCommandBuffer(c.ready(), &info)); err != nil {
 		return err
 	}
 	c.startStopwatch()
@@ -98,7 +101,7 @@ func (d *Device) Submit(c *Commands) error { return d.submit(c, C.VkSubmitInfo{}
 // submit completes and submits info, whose semaphores, if any, are filled in and pinned.
 func (d *Device) submit(c *Commands, info C.VkSubmitInfo) error {
 	c.stopStopwatch()
-	if err := check("vkEndCommandBuffer", C.vkEndCommandBuffer(c.handle)); err != nil {
+	if err := check("vkEndCommandBuffer", C.vkEndCommandBuffer(c.ready())); err != nil {
 		return err
 	}
 	if err := check("vkResetFences", C.vkResetFences(d.handle, 1, &c.fence)); err != nil {
@@ -106,7 +109,7 @@ func (d *Device) submit(c *Commands, info C.VkSubmitInfo) error {
 	}
 	var p pins
 	defer p.Unpin()
-	info.sType, info.commandBufferCount, info.pCommandBuffers = C.VK_STRUCTURE_TYPE_SUBMIT_INFO, 1, pin(&p, new(c.handle))
+	info.sType, info.commandBufferCount, info.pCommandBuffers = C.VK_STRUCTURE_TYPE_SUBMIT_INFO, 1, pin(&p, new(c.ready()))
 	d.queueLock.Lock()
 	defer d.queueLock.Unlock()
 	return check("vkQueueSubmit", C.vkQueueSubmit(d.queue, 1, &info, c.fence))
@@ -125,19 +128,16 @@ func (c *Commands) Wait(timeout time.Duration) error {
 	return check("vkWaitForFences", r)
 }
 
-// BindPipeline selects the pipeline for later dispatches or draws.
-func (c *Commands) BindPipeline(p *Pipeline) { C.vkCmdBindPipeline(c.handle, p.bindPoint, p.handle) }
-
 // BindSet binds a descriptor set for a pipeline, with the offset of its dynamic buffer if it has one.
 func (c *Commands) BindSet(p *Pipeline, index uint32, set DescriptorSet, dynamicOffset ...uint32) {
 	var offset [1]uint32
 	n := copy(offset[:], dynamicOffset)
-	C.bind_set(c.handle, p.bindPoint, p.layout.handle, C.uint32_t(index), set.handle, C.uint32_t(n), C.uint32_t(offset[0]))
+	C.bind_set(c.ready(), p.bindPoint, p.layout.handle, C.uint32_t(index), set.handle, C.uint32_t(n), C.uint32_t(offset[0]))
 }
 
 // PushConstants sets the start of a pipeline's push constants.
 func (c *Commands) PushConstants(p *Pipeline, words []uint32) {
-	C.vkCmdPushConstants(c.handle, p.layout.handle, C.VK_SHADER_STAGE_ALL, 0, C.uint32_t(4*len(words)), unsafe.Pointer(&words[0]))
+	C.vkCmdPushConstants(c.ready(), p.layout.handle, C.VK_SHADER_STAGE_ALL, 0, C.uint32_t(4*len(words)), unsafe.Pointer(&words[0]))
 }
 
 // Dispatch runs so many workgroups.
@@ -145,26 +145,26 @@ func (c *Commands) Dispatch(groups [3]uint32) { c.DispatchBase([3]uint32{}, grou
 
 // DispatchBase runs so many workgroups, whose ids start at base.
 func (c *Commands) DispatchBase(base, groups [3]uint32) {
-	C.vkCmdDispatchBase(c.handle, C.uint32_t(base[0]), C.uint32_t(base[1]), C.uint32_t(base[2]),
+	C.vkCmdDispatchBase(c.ready(), C.uint32_t(base[0]), C.uint32_t(base[1]), C.uint32_t(base[2]),
 		C.uint32_t(groups[0]), C.uint32_t(groups[1]), C.uint32_t(groups[2]))
 }
 
 // DispatchIndirect takes its three group counts from a buffer.
 func (c *Commands) DispatchIndirect(b *Buffer, offset uint64) {
-	C.vkCmdDispatchIndirect(c.handle, b.handle, C.VkDeviceSize(offset))
+	C.vkCmdDispatchIndirect(c.ready(), b.handle, C.VkDeviceSize(offset))
 }
 
 // CopyBuffer copies between ranges that do not overlap.
 func (c *Commands) CopyBuffer(dst *Buffer, dstOffset uint64, src *Buffer, srcOffset, size uint64) {
 	region := C.VkBufferCopy{srcOffset: C.VkDeviceSize(srcOffset), dstOffset: C.VkDeviceSize(dstOffset), size: C.VkDeviceSize(size)}
-	C.copy_buffer(c.handle, src.handle, dst.handle, region)
+	C.copy_buffer(c.ready(), src.handle, dst.handle, region)
 }
 
 // FillBuffer repeats a word. The offset and size are multiples of 4.
 func (c *Commands) FillBuffer(b *Buffer, offset, size uint64, word uint32) {
-	C.vkCmdFillBuffer(c.handle, b.handle, C.VkDeviceSize(offset), C.VkDeviceSize(size), C.uint32_t(word))
+	C.vkCmdFillBuffer(c.ready(), b.handle, C.VkDeviceSize(offset), C.VkDeviceSize(size), C.uint32_t(word))
 }
 
 // Barrier finishes all earlier commands before any later one, and makes their writes visible
 // to those and to the host.
-func (c *Commands) Barrier() { C.barrier(c.handle) }
+func (c *Commands) Barrier() { C.barrier(c.ready()) }

@@ -87,38 +87,38 @@ type DynamicState struct {
 func (c *Commands) SetDynamicState(s, old *DynamicState) {
 	n := s.ViewportCount
 	if old == nil || !slices.Equal(s.Viewports[:n], old.Viewports[:old.ViewportCount]) {
-		C.vkCmdSetViewportWithCount(c.handle, C.uint32_t(n), (*C.VkViewport)(unsafe.Pointer(&s.Viewports)))
+		C.vkCmdSetViewportWithCount(c.ready(), C.uint32_t(n), (*C.VkViewport)(unsafe.Pointer(&s.Viewports)))
 	}
 	if old == nil || !slices.Equal(s.Scissors[:n], old.Scissors[:old.ViewportCount]) {
-		C.vkCmdSetScissorWithCount(c.handle, C.uint32_t(n), (*C.VkRect2D)(unsafe.Pointer(&s.Scissors)))
+		C.vkCmdSetScissorWithCount(c.ready(), C.uint32_t(n), (*C.VkRect2D)(unsafe.Pointer(&s.Scissors)))
 	}
 	if old == nil || s.BlendConstants != old.BlendConstants {
-		C.vkCmdSetBlendConstants(c.handle, (*C.float)(&s.BlendConstants[0]))
+		C.vkCmdSetBlendConstants(c.ready(), (*C.float)(&s.BlendConstants[0]))
 	}
 	if r := &s.Raster; old == nil || *r != old.Raster {
-		C.vkCmdSetCullMode(c.handle, flag(r.CullFront)*C.VK_CULL_MODE_FRONT_BIT|flag(r.CullBack)*C.VK_CULL_MODE_BACK_BIT)
-		C.vkCmdSetFrontFace(c.handle, C.VkFrontFace(flag(r.Clockwise)*C.VK_FRONT_FACE_CLOCKWISE))
-		C.vkCmdSetLineWidth(c.handle, C.float(r.LineWidth))
-		C.vkCmdSetDepthBiasEnable(c.handle, flag(r.Bias))
-		C.vkCmdSetDepthBias(c.handle, C.float(r.BiasConstant), C.float(r.BiasClamp), C.float(r.BiasSlope))
+		C.vkCmdSetCullMode(c.ready(), flag(r.CullFront)*C.VK_CULL_MODE_FRONT_BIT|flag(r.CullBack)*C.VK_CULL_MODE_BACK_BIT)
+		C.vkCmdSetFrontFace(c.ready(), C.VkFrontFace(flag(r.Clockwise)*C.VK_FRONT_FACE_CLOCKWISE))
+		C.vkCmdSetLineWidth(c.ready(), C.float(r.LineWidth))
+		C.vkCmdSetDepthBiasEnable(c.ready(), flag(r.Bias))
+		C.vkCmdSetDepthBias(c.ready(), C.float(r.BiasConstant), C.float(r.BiasClamp), C.float(r.BiasSlope))
 	}
 	if d := &s.Depth; old == nil || *d != old.Depth {
-		C.vkCmdSetDepthTestEnable(c.handle, flag(d.Test))
-		C.vkCmdSetDepthWriteEnable(c.handle, flag(d.Write))
-		C.vkCmdSetDepthCompareOp(c.handle, C.VkCompareOp(d.Compare))
-		C.vkCmdSetDepthBoundsTestEnable(c.handle, flag(d.Bounds))
-		C.vkCmdSetDepthBounds(c.handle, C.float(d.MinBounds), C.float(d.MaxBounds))
+		C.vkCmdSetDepthTestEnable(c.ready(), flag(d.Test))
+		C.vkCmdSetDepthWriteEnable(c.ready(), flag(d.Write))
+		C.vkCmdSetDepthCompareOp(c.ready(), C.VkCompareOp(d.Compare))
+		C.vkCmdSetDepthBoundsTestEnable(c.ready(), flag(d.Bounds))
+		C.vkCmdSetDepthBounds(c.ready(), C.float(d.MinBounds), C.float(d.MaxBounds))
 	}
 	if old == nil || s.Stencil != old.Stencil {
-		C.vkCmdSetStencilTestEnable(c.handle, flag(s.Stencil.Test))
+		C.vkCmdSetStencilTestEnable(c.ready(), flag(s.Stencil.Test))
 		c.setStencil(C.VK_STENCIL_FACE_FRONT_BIT, s.Stencil.Front)
 		c.setStencil(C.VK_STENCIL_FACE_BACK_BIT, s.Stencil.Back)
 	}
 }
 
 func (c *Commands) setStencil(face C.VkStencilFaceFlags, s StencilFace) {
-	C.vkCmdSetStencilOp(c.handle, face, C.VkStencilOp(s.Fail), C.VkStencilOp(s.Pass), C.VkStencilOp(s.DepthFail), C.VkCompareOp(s.Compare))
-	C.vkCmdSetStencilCompareMask(c.handle, face, C.uint32_t(s.CompareMask))
-	C.vkCmdSetStencilWriteMask(c.handle, face, C.uint32_t(s.WriteMask))
-	C.vkCmdSetStencilReference(c.handle, face, C.uint32_t(s.Reference))
+	C.vkCmdSetStencilOp(c.ready(), face, C.VkStencilOp(s.Fail), C.VkStencilOp(s.Pass), C.VkStencilOp(s.DepthFail), C.VkCompareOp(s.Compare))
+	C.vkCmdSetStencilCompareMask(c.ready(), face, C.uint32_t(s.CompareMask))
+	C.vkCmdSetStencilWriteMask(c.ready(), face, C.uint32_t(s.WriteMask))
+	C.vkCmdSetStencilReference(c.ready(), face, C.uint32_t(s.Reference))
 }

@@ -166,7 +166,7 @@ func (c *Commands) Prepare(i *Image) {
 		image:               i.handle,
 		subresourceRange:    i.whole(),
 	}
-	C.vkCmdPipelineBarrier(c.handle, all, all, 0, 0, nil, 0, nil, 1, &barrier)
+	C.vkCmdPipelineBarrier(c.ready(), all, all, 0, 0, nil, 0, nil, 1, &barrier)
 }
 
 // ClearImage sets every texel of an image. The words are floats or integers, as its format has them,
@@ -174,9 +174,9 @@ func (c *Commands) Prepare(i *Image) {
 func (c *Commands) ClearImage(i *Image, value [4]uint32) {
 	whole := i.whole()
 	if i.Aspects == ColorAspect {
-		C.vkCmdClearColorImage(c.handle, i.handle, C.VK_IMAGE_LAYOUT_GENERAL, (*C.VkClearColorValue)(unsafe.Pointer(&value)), 1, &whole)
+		C.vkCmdClearColorImage(c.ready(), i.handle, C.VK_IMAGE_LAYOUT_GENERAL, (*C.VkClearColorValue)(unsafe.Pointer(&value)), 1, &whole)
 	} else {
-		C.vkCmdClearDepthStencilImage(c.handle, i.handle, C.VK_IMAGE_LAYOUT_GENERAL, (*C.VkClearDepthStencilValue)(unsafe.Pointer(&value)), 1, &whole)
+		C.vkCmdClearDepthStencilImage(c.ready(), i.handle, C.VK_IMAGE_LAYOUT_GENERAL, (*C.VkClearDepthStencilValue)(unsafe.Pointer(&value)), 1, &whole)
 	}
 }
 
@@ -215,13 +215,13 @@ func (i *Image) copyOf(r Region, offset uint64) C.VkBufferImageCopy {
 // CopyToImage fills a region of an image with one sample from rows of texels, at a multiple of 16.
 func (c *Commands) CopyToImage(dst *Image, r Region, src *Buffer, offset uint64) {
 	region := dst.copyOf(r, offset)
-	C.vkCmdCopyBufferToImage(c.handle, src.handle, dst.handle, C.VK_IMAGE_LAYOUT_GENERAL, 1, &region)
+	C.vkCmdCopyBufferToImage(c.ready(), src.handle, dst.handle, C.VK_IMAGE_LAYOUT_GENERAL, 1, &region)
 }
 
 // CopyFromImage is the reverse of CopyToImage.
 func (c *Commands) CopyFromImage(dst *Buffer, offset uint64, src *Image, r Region) {
 	region := src.copyOf(r, offset)
-	C.vkCmdCopyImageToBuffer(c.handle, src.handle, C.VK_IMAGE_LAYOUT_GENERAL, dst.handle, 1, &region)
+	C.vkCmdCopyImageToBuffer(c.ready(), src.handle, C.VK_IMAGE_LAYOUT_GENERAL, dst.handle, 1, &region)
 }
 
 // ViewType is a VkImageViewType.

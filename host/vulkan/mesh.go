@@ -46,10 +46,10 @@ const MaxGroupsOrDraws = 65535
 
 // DrawMeshes runs a row of mesh workgroups.
 func (c *Commands) DrawMeshes(groups uint32) {
-	C.vkCmdDrawMeshTasksEXT(c.handle, C.uint32_t(groups), 1, 1)
+	C.vkCmdDrawMeshTasksEXT(c.ready(), C.uint32_t(groups), 1, 1)
 }
 
 // DrawIndirect takes count VkDrawIndirectCommands from a buffer. More than one need multiDrawIndirect.
 func (c *Commands) DrawIndirect(b *Buffer, offset uint64, count, stride uint32) {
-	C.vkCmdDrawIndirect(c.handle, b.handle, C.VkDeviceSize(offset), C.uint32_t(count), C.uint32_t(stride))
+	C.vkCmdDrawIndirect(c.ready(), b.handle, C.VkDeviceSize(offset), C.uint32_t(count), C.uint32_t(stride))
 }

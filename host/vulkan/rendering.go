@@ -3,7 +3,7 @@ package vulkan
 /*
 #include "loader.h"
 
-// These two take their arguments by value, so that Go neither allocates nor pins anything.
+// begin_rendering takes its arguments by value, so that Go neither allocates nor pins anything.
 
 typedef struct {
 	uint64_t colors[8], depth, stencil, resolve;
@@ -33,18 +33,6 @@ static void begin_rendering(VkCommandBuffer commands, render_pass p) {
 		.pDepthAttachment = p.depth ? &depth : 0, .pStencilAttachment = p.stencil ? &stencil : 0,
 	};
 	vkCmdBeginRendering(commands, &info);
-}
-
-static void draw(VkCommandBuffer commands, uint64_t layout, uint64_t set0, uint64_t set1, uint32_t offset0, uint32_t offset1,
-                 uint32_t indexed, uint32_t count, uint32_t instances, uint32_t firstIndex, int32_t firstVertex) {
-	VkDescriptorSet sets[] = {(VkDescriptorSet)set0, (VkDescriptorSet)set1};
-	uint32_t offsets[] = {offset0, offset1}, first = !set0, n = !!set0 + !!set1;
-	if (n)
-		vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, (VkPipelineLayout)layout, first, n, sets + first, n, offsets + first);
-	if (indexed)
-		vkCmdDrawIndexed(commands, count, instances, firstIndex, firstVertex, 0);
-	else
-		vkCmdDraw(commands, count, instances, firstVertex, 0);
 }
 */
 import "C"
@@ -86,37 +74,8 @@ func (c *Commands) BeginRendering(p *RenderPass) {
 	for i, view := range p.Colors {
 		pass.colors[i] = viewBits(view)
 	}
-	C.begin_rendering(c.handle, pass)
+	C.begin_rendering(c.ready(), pass)
 }
 
 // EndRendering ends the render pass.
-func (c *Commands) EndRendering() { C.vkCmdEndRendering(c.handle) }
-
-// BindIndices makes a whole buffer the indices, of 2 or 4 bytes each.
-func (c *Commands) BindIndices(b *Buffer, indexBytes uint32) {
-	C.vkCmdBindIndexBuffer(c.handle, b.handle, 0, C.VkIndexType(flag(indexBytes == 4)*C.VK_INDEX_TYPE_UINT32))
-}
-
-// DynamicSet is a descriptor set with one dynamic buffer, and that buffer's offset.
-type DynamicSet struct {
-	Set    DescriptorSet
-	Offset uint32
-}
-
-// Draw is the arguments of a draw.
-type Draw struct {
-	// Sets 0 and 1 are bound first, unless they are zero. That saves two calls into C.
-	Sets                         [2]DynamicSet
-	Indexed                      bool
-	Count, Instances, FirstIndex uint32
-	// FirstVertex is added to every index.
-	FirstVertex int32
-}
-
-// Draw draws with the pipeline that is bound, which is p.
-func (c *Commands) Draw(p *Pipeline, d *Draw) {
-	C.draw(c.handle, C.uint64_t(handleBits(unsafe.Pointer(p.layout.handle))),
-		C.uint64_t(handleBits(unsafe.Pointer(d.Sets[0].Set.handle))), C.uint64_t(handleBits(unsafe.Pointer(d.Sets[1].Set.handle))),
-		C.uint32_t(d.Sets[0].Offset), C.uint32_t(d.Sets[1].Offset),
-		flag(d.Indexed), C.uint32_t(d.Count), C.uint32_t(d.Instances), C.uint32_t(d.FirstIndex), C.int32_t(d.FirstVertex))
-}
+func (c *Commands) EndRendering() { C.vkCmdEndRendering(c.ready()) }

@@ -212,7 +212,7 @@ func (s *Swapchain) transition(c *Commands, from, to C.VkImageLayout) {
 		image:               s.images[s.current],
 		subresourceRange:    wholeColorImage,
 	}
-	C.vkCmdPipelineBarrier(c.handle, all, all, 0, 0, nil, 0, nil, 1, &barrier)
+	C.vkCmdPipelineBarrier(c.ready(), all, all, 0, 0, nil, 0, nil, 1, &barrier)
 }
 
 // Present shows the acquired image, whose commands have finished.

@@ -35,14 +35,14 @@ func (c *Commands) createStopwatch() error {
 
 func (c *Commands) startStopwatch() {
 	if pool := c.stopwatch.pool; pool != nil {
-		C.vkCmdResetQueryPool(c.handle, pool, 0, 2)
-		C.vkCmdWriteTimestamp(c.handle, C.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0)
+		C.vkCmdResetQueryPool(c.ready(), pool, 0, 2)
+		C.vkCmdWriteTimestamp(c.ready(), C.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0)
 	}
 }
 
 func (c *Commands) stopStopwatch() {
 	if c.stopwatch.running = c.stopwatch.pool != nil; c.stopwatch.running {
-		C.vkCmdWriteTimestamp(c.handle, C.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, c.stopwatch.pool, 1)
+		C.vkCmdWriteTimestamp(c.ready(), C.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, c.stopwatch.pool, 1)
 	}
 }
 
