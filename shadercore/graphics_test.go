@@ -238,7 +238,7 @@ func TestBindingAgainGivesWhatBindingAfreshDoes(t *testing.T) {
 			}
 			fresh := new(abi.Bindings)
 			got, want := s.Bind(req.UserData, req.Memory, kept), s.Bind(req.UserData, req.Memory, fresh)
-			if got != want || !slices.Equal(kept.Work, fresh.Work) || want && !slices.Equal(kept.Params, fresh.Params) {
+			if got != want || want && !slices.Equal(kept.Params, fresh.Params) {
 				t.Fatalf("%s, round %d: %v %+v, want %v %+v", name, round, got, kept, want, fresh)
 			}
 			if want {

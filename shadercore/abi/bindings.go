@@ -8,6 +8,48 @@ type Memory interface {
 	Read(address uint64, dst []uint32) bool
 }
 
+// PagedMemory is a Memory of which Bind can read some pages in place. A shader that is bound often
+// then does that in native code, which is several times faster.
+type PagedMemory interface {
+	Memory
+	// Pages never returns nil. Read may change the table, and should add the page that it was asked for.
+	Pages() *Pages
+}
+
+// GuestPageSize is the size of a page in Pages.
+const GuestPageSize = 16 << 10
+
+// Pages holds pages whose content is what Read would give. The zero value is empty.
+type Pages struct {
+	// Era outdates all the entries when it changes.
+	Era     uint64
+	Entries [256]Page
+}
+
+// Page is an entry of Pages, at the index of its number modulo their count.
+type Page struct {
+	// Last is the address of the page's last byte.
+	Last, Era uint64
+	Bytes     *[GuestPageSize]byte
+}
+
+// Add enters the page that an address is in.
+func (p *Pages) Add(address uint64, bytes *[GuestPageSize]byte) {
+	*p.entry(address) = Page{address | (GuestPageSize - 1), p.Era, bytes}
+}
+
+// From returns the rest of the page from an address on, or nothing if the table lacks it.
+func (p *Pages) From(address uint64) []byte {
+	if e := p.entry(address); e.Last == address|(GuestPageSize-1) && e.Era == p.Era {
+		return e.Bytes[address%GuestPageSize:]
+	}
+	return nil
+}
+
+func (p *Pages) entry(address uint64) *Page {
+	return &p.Entries[address/GuestPageSize%uint64(len(p.Entries))]
+}
+
 // VersionedMemory is a Memory that can tell when a range has changed, which
 // spares Bind from reading a table of call targets again.
 type VersionedMemory interface {
@@ -136,7 +178,7 @@ type Bindings struct {
 	// Threads is the size of a dispatch in lanes, for ComputeState.ThreadLimit and
 	// for numbering the waves of a dispatch with more than one row. Set it before Bind.
 	Threads [3]uint32
-	// Work is Bind's working memory. Binding is faster with the one that the same shader last left.
+	// Work is Bind's working memory. Binding is a little faster with the one that the same shader last left.
 	Work []uint64
 }
 

@@ -230,7 +230,7 @@ func (c *Cache) absorb(b, old *block) {
 }
 
 func (c *Cache) release(b *block) {
-	c.settled.era++
+	c.settled.Era++
 	c.Stream.Discard(b.buffer)
 	c.Stats.Held -= b.size()
 	if b.replica != nil && b.replica.buffer != nil {

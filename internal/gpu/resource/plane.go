@@ -284,7 +284,7 @@ func (c *Cache) claim(owner *plane, e extent) {
 	})
 	if !c.owned.has(e, owner) {
 		c.owned.set(e, owner)
-		c.settled.era++
+		c.settled.Era++
 		c.hold(e)
 		owner.edges = [2][]byte{}
 		c.changes++

@@ -133,7 +133,7 @@ func (c *Cache) followMappings() {
 		return
 	}
 	c.generation, c.table.valid = now, false
-	c.settled.era++
+	c.settled.Era++
 	clear(c.reaches)
 	c.dropRemappedBlocks()
 	c.dropRemappedSurfaces()

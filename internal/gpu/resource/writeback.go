@@ -21,7 +21,7 @@ type write struct {
 }
 
 func (c *Cache) noteWrite(b *block, e extent) error {
-	c.settled.era++
+	c.settled.Era++
 	c.forgetWrites()
 	copied := b.pages != nil
 	if copied {
