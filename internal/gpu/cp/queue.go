@@ -58,14 +58,21 @@ var errWait = errors.New("waiting")
 // turn runs packets until the queue is empty, waits or has had its share.
 func (q *queue) turn() (packets int, err error) {
 	for ; packets < turnPackets && (len(q.buffers) > 0 || q.begin()); packets++ {
-		if b := q.top(); b.at >= b.end {
+		b := q.top()
+		if b.at >= b.end {
 			q.leave()
-		} else if err := q.step(b); err != nil {
-			if errors.Is(err, errWait) {
-				break
-			}
-			return packets, err
+			continue
 		}
+		start, at := b.start, b.at // the packet may replace the buffer
+		packet, err := q.step(b)
+		if err != nil || len(q.waitingIn) > 0 {
+			if err = q.settle(position{start, at}, packet, err); errors.Is(err, errWait) {
+				break
+			} else if err != nil {
+				return packets, err
+			}
+		}
+		q.packets++
 	}
 	return packets, nil
 }
@@ -130,41 +137,51 @@ func (q *queue) fetch(b *buffer, words int) error {
 	return nil
 }
 
-func (q *queue) step(b *buffer) error {
-	before := *b
-	packet, err := q.next(b)
-	if err == nil {
-		b.skip(len(packet))
-		q.history[q.packets%len(q.history)].keep(packet)
-		if q.Recorder == nil {
-			err = q.execute(packet)
-		} else {
-			err = q.executeRecorded(packet)
-		}
+// step runs the packet at the buffer's position, and returns what there is of it.
+func (q *queue) step(b *buffer) (packet pm4.Packet, err error) {
+	last := &q.history[uint(q.packets)%uint(len(q.history))]
+	// Most packets are well formed and far from the end of what has been fetched.
+	if words := b.fetched; len(words) >= pastWords && uint(pm4.Header(words[0]).Plain()-1) < uint(len(words)) {
+		packet = words[:pm4.Header(words[0]).Plain()]
+		first := [pastWords]uint32(words)
+		last.words = first
+	} else if packet, err = q.next(b); err == nil {
+		copy(last.words[:], packet)
+	} else {
+		return packet, err
 	}
-	if err == nil && len(q.waitingIn) == 0 {
-		q.packets++
-		return nil
+	last.length = min(len(packet), pastWords)
+	b.at, b.fetched = b.at+len(packet), b.fetched[len(packet):]
+	if q.Recorder != nil {
+		return packet, q.executeRecorded(packet)
 	}
+	return packet, q.execute(packet)
+}
+
+// position is where a packet is.
+type position struct {
+	buffer gpu.Address
+	word   int
+}
+
+// settle deals with a packet that has failed, waits or has ended a wait. It returns nil if the queue goes on.
+func (q *queue) settle(at position, packet pm4.Packet, err error) error {
 	if waiting := errors.Is(err, errWait); waiting || len(q.waitingIn) > 0 {
 		q.mu.Lock()
 		if q.waitingIn = q.waitingIn[:0]; waiting {
 			// Whoever ends the wait may patch the packets first, so they are read again.
-			q.waitingIn, b.at, b.fetched = append(q.waitingIn, packet...), before.at, nil
+			q.waitingIn, q.top().at, q.top().fetched = append(q.waitingIn, packet...), at.word, nil
 		}
 		q.mu.Unlock()
 	}
-	switch {
-	case errors.Is(err, errWait):
+	if err == nil || errors.Is(err, errWait) {
 		return err
-	case err != nil:
-		report := q.report(before, packet, err)
-		if !report.Skippable() || q.Skip == nil {
-			return report
-		}
-		q.Skip(report)
 	}
-	q.packets++
+	report := q.report(at, packet, err)
+	if !report.Skippable() || q.Skip == nil {
+		return report
+	}
+	q.Skip(report)
 	return nil
 }
 
@@ -180,8 +197,6 @@ func (q *queue) next(b *buffer) (pm4.Packet, error) {
 	}
 	return b.fetched[:min(header.Words(), len(b.fetched))], err
 }
-
-func (p *past) keep(packet pm4.Packet) { p.length = copy(p.words[:], packet) }
 
 // workError is the failure of a draw or dispatch, which a profile may skip.
 type workError struct{ error }
@@ -214,8 +229,8 @@ func (e *Error) Error() string {
 	return text
 }
 
-func (q *queue) report(b buffer, packet pm4.Packet, reason error) *Error {
-	e := &Error{Queue: q.id, Buffer: b.start, Offset: b.at, Packet: "unreadable", Reason: reason}
+func (q *queue) report(at position, packet pm4.Packet, reason error) *Error {
+	e := &Error{Queue: q.id, Buffer: at.buffer, Offset: at.word, Packet: "unreadable", Reason: reason}
 	if len(packet) > 0 {
 		e.Packet = packet.String()
 	}

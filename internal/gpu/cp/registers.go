@@ -48,29 +48,29 @@ func (q *queue) reset() {
 }
 
 func (q *queue) set(f file, offset, value uint32) error {
-	values := q.values(f)
-	if int(offset) >= len(values) {
-		return fmt.Errorf("there is no register %#x in that file", offset)
-	}
-	if values[offset] == value {
-		return nil
-	}
-	values[offset] = value
-	if f == contextFile {
-		q.registers.ContextVersion = q.newVersion()
-	} else if f == shaderFile && !isUserData(offset) {
-		q.registers.ShaderVersion = q.newVersion()
+	return q.setRange(f, offset, []uint32{value})
+}
+
+func (q *queue) setRange(f file, offset uint32, values []uint32) error {
+	registers := q.values(f)
+	for _, value := range values {
+		if int(offset) >= len(registers) {
+			return noRegister(offset)
+		}
+		if registers[offset] != value {
+			if registers[offset] = value; f == contextFile {
+				q.registers.ContextVersion = q.newVersion()
+			} else if f == shaderFile && !isUserData(offset) {
+				q.registers.ShaderVersion = q.newVersion()
+			}
+		}
+		offset++
 	}
 	return nil
 }
 
-func (q *queue) setRange(f file, offset uint32, values []uint32) error {
-	for i, value := range values {
-		if err := q.set(f, offset+uint32(i), value); err != nil {
-			return err
-		}
-	}
-	return nil
+func noRegister(offset uint32) error {
+	return fmt.Errorf("there is no register %#x in that file", offset)
 }
 
 // locate finds a register by its number in the GPU's whole space, as packets that copy name it.
@@ -83,9 +83,11 @@ func (q *queue) locate(number uint32) (file, uint32, error) {
 	return 0, 0, fmt.Errorf("register %#x is not implemented", number)
 }
 
-func setRegisters(f file) handler {
-	return func(q *queue, b pm4.Body) error { return q.setRange(f, b.Bits(0, 0, 16), b[1:]) }
-}
+func (q *queue) setRegisters(f file, b pm4.Body) error { return q.setRange(f, b[0]&0xffff, b[1:]) }
+
+func (q *queue) setContext(b pm4.Body) error    { return q.setRegisters(contextFile, b) }
+func (q *queue) setShader(b pm4.Body) error     { return q.setRegisters(shaderFile, b) }
+func (q *queue) setUserConfig(b pm4.Body) error { return q.setRegisters(userConfigFile, b) }
 
 func loadRegisters(f file) handler {
 	return func(q *queue, b pm4.Body) error {

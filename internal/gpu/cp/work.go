@@ -29,15 +29,16 @@ func (q *queue) drawAuto(count, initiator uint32) error {
 	return q.issue()
 }
 
+var indexSizes = [4]uint32{2, 4, 1}
+
 func (q *queue) drawIndexed(base gpu.Address, available, first, count, initiator uint32) error {
-	size := [4]uint32{2, 4, 1}[q.registers.UserConfig[gpu.IndexType]&3]
+	size := indexSizes[q.registers.UserConfig[gpu.IndexType]&3]
 	if size == 0 {
 		return errors.New("index type 3 is reserved")
 	}
-	q.draw = gpu.Draw{
-		Count: count, Initiator: initiator, IndexBytes: size,
-		Indices: base + gpu.Address(first)*gpu.Address(size), MaxIndices: available - min(first, available),
-	}
+	d := &q.draw // a literal would be built on the stack and copied, which stalls
+	d.Count, d.Initiator, d.IndexBytes = count, initiator, size
+	d.Indices, d.MaxIndices = base+gpu.Address(first)*gpu.Address(size), available-min(first, available)
 	return q.issue()
 }
 

@@ -3,6 +3,7 @@ package pm4
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unsafe"
 )
@@ -40,6 +41,24 @@ func (h Header) Words() int {
 	}
 	return int(h>>16&0x3fff) + 2
 }
+
+// Plain returns the length of a packet whose header is of type 3, counts a body and passes Check. For any other it returns 0.
+func (h Header) Plain() int {
+	body := int(h>>16+1) & 0x3fff
+	if h < 3<<30 || body < int(plainFrom[uint8(h>>8)]) {
+		return 0
+	}
+	return body + 1
+}
+
+var plainFrom = func() (words [len(layouts)]uint16) {
+	for op := range words {
+		if words[op] = math.MaxUint16; Opcode(op).Known() {
+			words[op] = uint16(max(shortest[op], 1))
+		}
+	}
+	return words
+}()
 
 // Check says what is wrong with a header, if anything.
 func (h Header) Check() error {

@@ -82,9 +82,9 @@ type descriptorSets struct {
 	// pools has the longest unused first, and the current one last.
 	pools []descriptorPool
 
-	// known has the sets of the batch serial by their hash. No handle is reused within a batch.
+	// known has recent sets by their hash. No handle is reused within a batch, which is how long one lasts.
 	serial   stream.Serial
-	known    map[uint64]knownSet
+	known    [1 << knownBits]knownSet
 	contents []vulkan.Descriptor
 }
 
@@ -94,7 +94,10 @@ type descriptorPool struct {
 	sets, descriptors int
 }
 
+const knownBits = 12
+
 type knownSet struct {
+	serial stream.Serial
 	set    vulkan.DescriptorSet
 	layout *setLayout
 	at     int // in contents
@@ -103,14 +106,14 @@ type knownSet struct {
 func (d *descriptorSets) get(layout *setLayout, descriptors []vulkan.Descriptor) (vulkan.DescriptorSet, error) {
 	if serial := d.stream.Serial(); serial != d.serial {
 		d.serial, d.contents = serial, d.contents[:0]
-		clear(d.known)
 	}
 	hash := layout.id
 	for i := range descriptors {
 		e := &descriptors[i]
 		hash = (bits.RotateLeft64(hash, 29) ^ e[0] ^ e[1] ^ e[2]<<48) * 0x9e3779b97f4a7c15
 	}
-	if k := d.known[hash]; k.layout == layout && slices.Equal(d.contents[k.at:][:len(descriptors)], descriptors) {
+	k := &d.known[hash>>(64-knownBits)]
+	if k.serial == d.serial && k.layout == layout && allSame(d.contents[k.at:], descriptors) {
 		return k.set, nil
 	}
 	pool, err := d.pool(len(descriptors))
@@ -119,9 +122,21 @@ func (d *descriptorSets) get(layout *setLayout, descriptors []vulkan.Descriptor)
 	}
 	set, err := pool.Fill(layout.SetLayout, descriptors)
 	if err == nil {
-		d.known[hash], d.contents = knownSet{set, layout, len(d.contents)}, append(d.contents, descriptors...)
+		*k, d.contents = knownSet{d.serial, set, layout, len(d.contents)}, append(d.contents, descriptors...)
 	}
 	return set, err
+}
+
+// same is ==, without a call.
+func same(a, b *vulkan.Descriptor) bool { return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2]) == 0 }
+
+func allSame(prefixed, descriptors []vulkan.Descriptor) bool {
+	for i := range descriptors {
+		if !same(&prefixed[i], &descriptors[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // pool takes room for a set of so many descriptors.

@@ -171,17 +171,18 @@ func (r *Renderer) enterPass(pipeline *vulkan.Pipeline) *vulkan.Commands {
 	return c.commands
 }
 
-// draw is one call into C, unless the indices are in another buffer than the last draw's.
+// draw leaves out what is bound already.
 func (c *recorder) draw(call *vulkan.Draw, i *indices) {
 	if call.Indexed && (c.indices != i.buffer || c.indexBytes != i.bytes) {
 		c.commands.BindIndices(i.buffer, i.bytes)
 		c.indices, c.indexBytes = i.buffer, i.bytes
 	}
-	for n, set := range call.Sets {
-		if set == c.sets[n] {
-			call.Sets[n] = vulkan.DynamicSet{}
+	for n := range call.Sets {
+		if set, bound := &call.Sets[n], &c.sets[n]; set.Offset == bound.Offset && set.Set == bound.Set {
+			*set = vulkan.DynamicSet{}
+		} else {
+			bound.Set, bound.Offset = set.Set, set.Offset
 		}
-		c.sets[n] = set
 	}
 	c.commands.Draw(c.pipeline, call)
 }

@@ -117,7 +117,7 @@ func (r *Renderer) open() (err error) {
 	}
 	r.stream.BeforeFence = r.cache.Publish
 	r.memory = guestMemory{space: c.Memory, cache: r.cache}
-	r.sets = descriptorSets{device: r.device, stream: r.stream, known: map[uint64]knownSet{}}
+	r.sets.device, r.sets.stream = r.device, r.stream
 	if r.library, err = newLibrary(r.device, c); err == nil && c.Window != nil {
 		r.presenter, err = newPresenter(r)
 	}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"slices"
@@ -64,12 +63,18 @@ type stage struct {
 	descriptors []vulkan.Descriptor
 	code        []uint32 // scratch
 
-	// set is what describe made in the batch serial, from params and described, for the layout.
-	set       vulkan.DynamicSet
-	serial    stream.Serial
-	layout    *setLayout
-	params    []uint32
-	described []vulkan.Descriptor
+	// set is what describe made in the batch serial, with params. Its layout is nil once a descriptor has changed.
+	set    vulkan.DynamicSet
+	serial stream.Serial
+	layout *setLayout
+	params stream.Span
+}
+
+// put sets a descriptor.
+func (s *stage) put(i int, to vulkan.Descriptor) {
+	if d := &s.descriptors[i]; !same(d, &to) {
+		d[0], d[1], d[2], s.layout = to[0], to[1], to[2], nil
+	}
 }
 
 // choose finds the module that serves a program with this user data, and fills the bindings.
@@ -124,20 +129,22 @@ func (r *Renderer) fits(s *stage, v *variant, userData []uint32) bool {
 // bind brings a stage's buffers, images and samplers to the device. It may submit: see settle.
 func (r *Renderer) bind(s *stage, borderColors gpu.Address) (err error) {
 	b, system := &s.bindings, uint64(r.system.Address)
-	s.descriptors = append(s.descriptors[:0], vulkan.Descriptor{})
+	if n := 1 + len(b.Images) + len(b.Samplers); n != len(s.descriptors) {
+		s.descriptors, s.layout = slices.Grow(s.descriptors[:0], n)[:n], nil
+	}
 	for i := range b.Images {
 		view, err := r.cache.Image(&b.Images[i], &s.Images[i])
 		if err != nil {
 			return err
 		}
-		s.descriptors = append(s.descriptors, view.Descriptor())
+		s.put(1+i, view.Descriptor())
 	}
 	for i := range b.Samplers {
 		sampler, err := r.cache.Sampler(&b.Samplers[i], s.Samplers[i].Compare, borderColors)
 		if err != nil {
 			return err
 		}
-		s.descriptors = append(s.descriptors, sampler.Descriptor())
+		s.put(1+len(b.Images)+i, sampler.Descriptor())
 	}
 	var pageTable uint64
 	if s.PageTable {
@@ -185,22 +192,20 @@ func (r *Renderer) settle(bind func() error) error {
 // describe sets s.set to a descriptor set with what bind found. It never submits.
 func (r *Renderer) describe(s *stage) error {
 	params, fresh := pm4.Bytes(s.bindings.Params), s.serial != r.stream.Serial()
-	if s.serial = 0; fresh || !bytes.Equal(params, pm4.Bytes(s.params)) {
+	if s.serial = 0; fresh || !r.stream.Holds(s.params, params) {
 		span, err := r.stream.Put(params, max(r.device.Limits.UniformAlignment, 16))
 		if err != nil {
 			return err
 		}
-		s.descriptors[0], s.set.Offset = span.Buffer.Descriptor(span.Size), uint32(span.Offset)
-		s.params = append(s.params[:0], s.bindings.Params...)
-	} else {
-		s.descriptors[0] = s.described[0]
+		s.params = span
 	}
-	if fresh || s.layout != s.module.layout || !slices.Equal(s.descriptors, s.described) {
+	s.set.Offset = uint32(s.params.Offset)
+	if s.put(0, s.params.Buffer.Descriptor(s.params.Size)); fresh || s.layout != s.module.layout {
 		set, err := r.sets.get(s.module.layout, s.descriptors)
 		if err != nil {
 			return err
 		}
-		s.set.Set, s.layout, s.described = set, s.module.layout, append(s.described[:0], s.descriptors...)
+		s.set.Set, s.layout = set, s.module.layout
 	}
 	s.serial = r.stream.Serial()
 	return nil

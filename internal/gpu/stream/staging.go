@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/caliban-hle/caliban/host/vulkan"
@@ -82,6 +83,13 @@ func (g *gathered) flush() {
 		copy(g.room.Bytes(), g.bytes)
 	}
 	g.room, g.bytes = Span{}, g.bytes[:0]
+}
+
+// Holds reports whether a span that Put has returned in this batch is known to have the same data.
+func (s *Stream) Holds(span Span, data []byte) bool {
+	g := &s.gathered
+	at := span.Offset - g.room.Offset
+	return span.Buffer == g.room.Buffer && at < uint64(len(g.bytes)) && bytes.Equal(g.bytes[at:][:span.Size], data)
 }
 
 // Put is Stage for a little data that the caller has ready, aligned to at most 256 bytes.
