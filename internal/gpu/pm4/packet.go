@@ -42,7 +42,7 @@ func (h Header) Words() int {
 	return int(h>>16&0x3fff) + 2
 }
 
-// Plain returns the length of a packet whose header is of type 3, counts a body and passes Check. For any other it returns 0.
+// Plain is a quick Check and Words. It returns 0 for what fails, and for rare headers: those not of type 3, or with a count of all ones.
 func (h Header) Plain() int {
 	body := int(h>>16+1) & 0x3fff
 	if h < 3<<30 || body < int(plainFrom[uint8(h>>8)]) {

@@ -60,7 +60,8 @@ func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
 	if err := r.chooseVertex(regs.UserData(g, &gr.state.vertex.state)); err != nil {
 		return err
 	}
-	call := vulkan.Draw{Count: d.Count, Instances: d.Instances, FirstVertex: int32(g.UserConfig[regs.IndexOffset])}
+	var call vulkan.Draw
+	call.Count, call.Instances, call.FirstVertex = d.Count, d.Instances, int32(g.UserConfig[regs.IndexOffset])
 	if err := r.convertIndices(d); err != nil {
 		return err
 	}
@@ -76,27 +77,37 @@ func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
 	if err != nil {
 		return err
 	}
-	if call.Sets, err = r.describeDraw(); err != nil {
+	if err := r.describeDraw(); err != nil {
 		return err
 	}
 	r.enterPass(gr.pipeline)
+	gr.newSets(&call.Sets)
 	gr.recorder.draw(&call, &gr.indices)
 	return r.recorded()
 }
 
-// describeDraw returns the descriptor sets of a draw that is bound, and finds its pipeline.
-func (r *Renderer) describeDraw() (sets [2]vulkan.DynamicSet, err error) {
+// describeDraw makes the descriptor sets of a draw that is bound, and finds its pipeline.
+func (r *Renderer) describeDraw() error {
 	gr := &r.graphics
 	if err := r.describe(&gr.vertex); err != nil {
-		return sets, err
+		return err
 	}
-	if sets[0] = gr.vertex.set; gr.pixel.variant != nil {
+	if gr.pixel.variant != nil {
 		if err := r.describe(&gr.pixel); err != nil {
-			return sets, err
+			return err
 		}
-		sets[1] = gr.pixel.set
 	}
-	return sets, r.findPipeline()
+	return r.findPipeline()
+}
+
+// newSets gives sets those of the draw's that are not bound yet, and takes them to be bound.
+func (gr *graphics) newSets(sets *[2]vulkan.DynamicSet) {
+	for i, s := range [...]*stage{&gr.vertex, &gr.pixel} {
+		if bound := &gr.recorder.sets[i]; s.variant != nil && (s.set.Offset != bound.Offset || s.set.Set != bound.Set) {
+			bound.Set, bound.Offset = s.set.Set, s.set.Offset
+			sets[i].Set, sets[i].Offset = s.set.Set, s.set.Offset
+		}
+	}
 }
 
 // choosePixel leaves the pixel stage without a variant if no pixel program runs.
@@ -171,18 +182,10 @@ func (r *Renderer) enterPass(pipeline *vulkan.Pipeline) *vulkan.Commands {
 	return c.commands
 }
 
-// draw leaves out what is bound already.
 func (c *recorder) draw(call *vulkan.Draw, i *indices) {
 	if call.Indexed && (c.indices != i.buffer || c.indexBytes != i.bytes) {
 		c.commands.BindIndices(i.buffer, i.bytes)
 		c.indices, c.indexBytes = i.buffer, i.bytes
-	}
-	for n := range call.Sets {
-		if set, bound := &call.Sets[n], &c.sets[n]; set.Offset == bound.Offset && set.Set == bound.Set {
-			*set = vulkan.DynamicSet{}
-		} else {
-			bound.Set, bound.Offset = set.Set, set.Offset
-		}
 	}
 	c.commands.Draw(c.pipeline, call)
 }

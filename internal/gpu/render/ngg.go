@@ -184,20 +184,21 @@ func (r *Renderer) launch(launch *abi.Launch, count uint32) (err error) {
 		launch.Output = uint64(n.output.Address) + n.half
 	}
 	s.bindings.SetLaunch(launch)
-	sets, err := r.describeDraw()
-	if err != nil {
+	if err := r.describeDraw(); err != nil {
 		return err
 	}
 	if !s.Mesh { // this ends the render pass, and the next begins with a barrier
 		r.dispatchGroups(s, count)
 	}
 	commands := r.enterPass(gr.pipeline)
+	var sets [2]vulkan.DynamicSet
+	gr.newSets(&sets)
 	for i, set := range sets {
-		if set != gr.recorder.sets[i] {
+		if set != (vulkan.DynamicSet{}) {
 			commands.BindSet(gr.pipeline, uint32(i), set.Set, set.Offset)
 		}
 	}
-	if gr.recorder.sets = sets; s.Mesh {
+	if s.Mesh {
 		commands.DrawMeshes(count)
 		n.meshDraws++
 	} else {

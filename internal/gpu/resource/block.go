@@ -45,7 +45,7 @@ func (b *block) span(e extent) stream.Span {
 // mapping does; for an unmapped address it is the zero Span, which is no error.
 func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.Span, error) {
 	recent := &c.settled.buffers[address>>4*0x9e3779b97f4a7c15>>60]
-	if !written && recent.key == c.bufferKey(address, size) {
+	if !written && recent.key.is(c, address, size) {
 		return recent.span, nil
 	}
 	return retry(c, func() (stream.Span, error) {

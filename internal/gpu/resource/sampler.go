@@ -28,8 +28,12 @@ const borderInTable = 3
 
 // Sampler binds an S#. borderColors is the table of TA_BC_BASE_ADDR.
 func (c *Cache) Sampler(descriptor *[4]uint32, compare bool, borderColors gpu.Address) (*vulkan.Sampler, error) {
+	inTable := descriptor[3]>>30 == borderInTable
+	if c.lastSampler != nil && !inTable && !differ(descriptor, &c.lastKey.descriptor) && compare == c.lastKey.compare {
+		return c.lastSampler, nil
+	}
 	key := samplerKey{descriptor: *descriptor, compare: compare}
-	if descriptor[3]>>30 == borderInTable {
+	if inTable {
 		var color [16]byte
 		// The descriptor may be garbage, so a table that is not there is no error.
 		if err := c.Read(borderColors+gpu.Address(16*regs.Field(descriptor[3], 0, 12)), color[:]); err != nil && !errors.As(err, new(unmapped)) {
@@ -38,9 +42,6 @@ func (c *Cache) Sampler(descriptor *[4]uint32, compare bool, borderColors gpu.Ad
 		for i := range key.border {
 			key.border[i] = binary.LittleEndian.Uint32(color[4*i:])
 		}
-	}
-	if c.lastSampler != nil && key == c.lastKey {
-		return c.lastSampler, nil
 	}
 	if s := c.byDescriptor[key]; s != nil {
 		c.lastKey, c.lastSampler = key, s

@@ -32,6 +32,15 @@ func (c *Cache) bufferKey(address gpu.Address, size uint32) bufferKey {
 	return bufferKey{address, c.settled.Era, c.Stream.Serial(), size, c.Memory.Now(), c.Memory.Generation()}
 }
 
+// is is ==, without building the other key.
+func (k *bufferKey) is(c *Cache, address gpu.Address, size uint32) bool {
+	return k.address == address && k.size == size && k.era == c.settled.Era && k.serial == c.Stream.Serial() &&
+		k.stamp == c.Memory.Now() && k.generation == c.Memory.Generation()
+}
+
+// differ is != for four words, without a call.
+func differ(a, b *[4]uint32) bool { return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) != 0 }
+
 // Settled returns the pages that Read has found settled.
 func (c *Cache) Settled() *abi.Pages {
 	if c.generation != c.Memory.Generation() {

@@ -39,7 +39,7 @@ type imageUse struct {
 func (c *Cache) Image(descriptor *[8]uint32, use *abi.Image) (*vulkan.ImageView, error) {
 	const golden = 0x9e3779b1
 	how, recent := imageUse{use.Dim, use.Type, use.Storage, use.Atomic, use.Compare}, &c.recent[(descriptor[0]+descriptor[3])*golden>>(32-recentBits)]
-	if recent.descriptor != *descriptor || recent.use != how {
+	if d := &recent.descriptor; differ((*[4]uint32)(d[:]), (*[4]uint32)(descriptor[:])) || differ((*[4]uint32)(d[4:]), (*[4]uint32)(descriptor[4:])) || recent.use != how {
 		recent.textureKey = textureKey{*descriptor, how}
 		recent.binding = c.textures[recent.textureKey]
 	}
