@@ -8,18 +8,11 @@ type Memory interface {
 	Read(address uint64, dst []uint32) bool
 }
 
-// PagedMemory is a Memory of which Bind can read some pages in place. A shader that is bound often
-// then does that in native code, which is several times faster.
-type PagedMemory interface {
-	Memory
-	// Pages never returns nil. Read may change the table, and should add the page that it was asked for.
-	Pages() *Pages
-}
-
 // GuestPageSize is the size of a page in Pages.
 const GuestPageSize = 16 << 10
 
-// Pages holds pages whose content is what Read would give. The zero value is empty.
+// Pages holds pages of a Memory whose content is what Read would give. Read may change it, and should add
+// the page that it was asked for. The zero value is empty.
 type Pages struct {
 	// Era outdates all the entries when it changes.
 	Era     uint64
@@ -178,6 +171,9 @@ type Bindings struct {
 	// Threads is the size of a dispatch in lanes, for ComputeState.ThreadLimit and
 	// for numbering the waves of a dispatch with more than one row. Set it before Bind.
 	Threads [3]uint32
+	// Pages, if set, is what Bind may read of its Memory in place. A shader that is bound often then does
+	// that in native code, which is several times faster.
+	Pages *Pages
 	// Work is Bind's working memory. Binding is a little faster with the one that the same shader last left.
 	Work []uint64
 }

@@ -29,9 +29,10 @@ type buffer struct {
 	room    []uint32
 }
 
+// past is a packet that has run. It stays where it was until that is needed for others, and then moves to kept.
 type past struct {
-	words  [pastWords]uint32
-	length int
+	packet pm4.Packet
+	kept   [pastWords]uint32
 }
 
 // queue is one stream of packets, with registers of its own.
@@ -46,7 +47,7 @@ type queue struct {
 	buffers []buffer // the innermost last
 	done    func()
 	history [8]past
-	packets int
+	packets uint
 
 	recording recording
 	state
@@ -63,10 +64,25 @@ func (q *queue) turn() (packets int, err error) {
 			q.leave()
 			continue
 		}
-		start, at := b.start, b.at // the packet may replace the buffer
-		packet, err := q.step(b)
+		at := position{b.start, b.at} // the packet may replace the buffer
+		var packet pm4.Packet
+		if words := b.fetched; len(words) > 0 && uint(pm4.Header(words[0]).Plain()-1) < uint(len(words)) {
+			packet = words[:pm4.Header(words[0]).Plain()]
+		} else if packet, err = q.next(b); err != nil {
+			return packets, q.report(at, packet, err)
+		}
+		q.history[q.packets%uint(len(q.history))].packet = packet
+		b.at, b.fetched = b.at+len(packet), b.fetched[len(packet):]
+		switch header := packet.Header(); {
+		case q.Recorder != nil:
+			err = q.executeRecorded(packet)
+		case header&kindMask == setShaderKind: // most packets are
+			err = q.setRegisters(shaderFile, packet.Body())
+		default:
+			err = q.execute(packet)
+		}
 		if err != nil || len(q.waitingIn) > 0 {
-			if err = q.settle(position{start, at}, packet, err); errors.Is(err, errWait) {
+			if err = q.settle(at, packet, err); errors.Is(err, errWait) {
 				break
 			} else if err != nil {
 				return packets, err
@@ -76,6 +92,9 @@ func (q *queue) turn() (packets int, err error) {
 	}
 	return packets, nil
 }
+
+// kindMask is a header's type, opcode and predication.
+const kindMask, setShaderKind = 3<<30 | 0xff<<8 | pm4.Predicated, 3<<30 | pm4.Header(pm4.SetShReg)<<8
 
 func (q *queue) top() *buffer { return &q.buffers[len(q.buffers)-1] }
 
@@ -129,33 +148,16 @@ func (q *queue) fetch(b *buffer, words int) error {
 		return fmt.Errorf("the packet has %d words, but the buffer ends after %d", words, left)
 	}
 	words = min(max(words, prefetchWords), b.end-b.at)
+	for i := range q.history {
+		p := &q.history[i]
+		p.packet = p.kept[:copy(p.kept[:], p.packet)]
+	}
 	b.room = slices.Grow(b.room[:0], words)[:words]
 	if err := q.Backend.Read(b.start+gpu.Address(4*b.at), pm4.Bytes(b.room)); err != nil {
 		return err
 	}
 	b.fetched = b.room
 	return nil
-}
-
-// step runs the packet at the buffer's position, and returns what there is of it.
-func (q *queue) step(b *buffer) (packet pm4.Packet, err error) {
-	last := &q.history[uint(q.packets)%uint(len(q.history))]
-	// Most packets are well formed and far from the end of what has been fetched.
-	if words := b.fetched; len(words) >= pastWords && uint(pm4.Header(words[0]).Plain()-1) < uint(len(words)) {
-		packet = words[:pm4.Header(words[0]).Plain()]
-		first := [pastWords]uint32(words)
-		last.words = first
-	} else if packet, err = q.next(b); err == nil {
-		copy(last.words[:], packet)
-	} else {
-		return packet, err
-	}
-	last.length = min(len(packet), pastWords)
-	b.at, b.fetched = b.at+len(packet), b.fetched[len(packet):]
-	if q.Recorder != nil {
-		return packet, q.executeRecorded(packet)
-	}
-	return packet, q.execute(packet)
 }
 
 // position is where a packet is.
@@ -234,9 +236,10 @@ func (q *queue) report(at position, packet pm4.Packet, reason error) *Error {
 	if len(packet) > 0 {
 		e.Packet = packet.String()
 	}
-	for i := max(0, q.packets-len(q.history)+1); i < q.packets; i++ {
-		p := &q.history[i%len(q.history)]
-		e.Before = append(e.Before, pm4.Packet(p.words[:p.length]).String())
+	const remembered = uint(len(q.history))
+	for i := q.packets - min(q.packets, remembered-1); i < q.packets; i++ {
+		p := q.history[i%remembered].packet
+		e.Before = append(e.Before, p[:min(len(p), pastWords)].String())
 	}
 	return e
 }

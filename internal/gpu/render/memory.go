@@ -5,10 +5,9 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/pm4"
 	"github.com/caliban-hle/caliban/internal/gpu/resource"
-	"github.com/caliban-hle/caliban/shadercore/abi"
 )
 
-// guestMemory is the abi.PagedMemory and abi.VersionedMemory of draws and dispatches: memory as the GPU would see it.
+// guestMemory is the abi.VersionedMemory of draws and dispatches: memory as the GPU would see it.
 type guestMemory struct {
 	space *memory.Space
 	cache *resource.Cache
@@ -34,10 +33,8 @@ const (
 	maxWatchedTables = 64
 )
 
-func (m *guestMemory) Pages() *abi.Pages { return m.cache.Settled() }
-
 func (m *guestMemory) Read(address uint64, words []uint32) bool {
-	if page := m.Pages().From(address); len(page) >= 4*len(words) && page != nil {
+	if page := m.cache.Settled().From(address); len(page) >= 4*len(words) && page != nil {
 		copy(pm4.Bytes(words), page)
 		return true
 	}

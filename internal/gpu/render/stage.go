@@ -120,7 +120,7 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 
 // fits binds a variant with working memory of its own, so that only what has changed since its last use is computed.
 func (r *Renderer) fits(s *stage, v *variant, userData []uint32) bool {
-	s.bindings.Work = v.work
+	s.bindings.Work, s.bindings.Pages = v.work, r.cache.Settled()
 	ok := v.Bind(userData, &r.memory, &s.bindings)
 	v.work, s.bindings.Work = s.bindings.Work, nil
 	return ok

@@ -41,13 +41,8 @@ func (k *bufferKey) is(c *Cache, address gpu.Address, size uint32) bool {
 // differ is != for four words, without a call.
 func differ(a, b *[4]uint32) bool { return (a[0]^b[0])|(a[1]^b[1])|(a[2]^b[2])|(a[3]^b[3]) != 0 }
 
-// Settled returns the pages that Read has found settled.
-func (c *Cache) Settled() *abi.Pages {
-	if c.generation != c.Memory.Generation() {
-		c.settled.Era++
-	}
-	return &c.settled.Pages
-}
+// Settled returns the pages that Read has found settled. Use it within Retry, which outdates them if the mappings have changed.
+func (c *Cache) Settled() *abi.Pages { return &c.settled.Pages }
 
 func (c *Cache) noteSettled(at gpu.Address) {
 	page := extentOf(at, 1).rounded(memory.PageSize)

@@ -41,6 +41,7 @@ type Stream struct {
 
 	device    *vulkan.Device
 	current   *batch
+	serial    Serial // current's, which draws ask for often
 	all       []*batch
 	gathered  gathered
 	rendering bool
@@ -68,7 +69,7 @@ func New(device *vulkan.Device) (*Stream, error) {
 }
 
 // Serial returns the batch that is being recorded.
-func (s *Stream) Serial() Serial { return s.current.serial }
+func (s *Stream) Serial() Serial { return s.serial }
 
 // Finished returns the last batch that has finished and whose After functions have returned.
 func (s *Stream) Finished() Serial { return Serial(s.finished.Load()) }
@@ -196,7 +197,7 @@ func (s *Stream) begin(serial Serial) error {
 	}
 	b.serial, b.hasPrologue, b.hasWork = serial, false, false
 	b.staging.reset()
-	s.current = b
+	s.current, s.serial = b, serial
 	return b.main.Begin()
 }
 

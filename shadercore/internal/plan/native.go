@@ -21,23 +21,6 @@ type outcome int32
 
 const refused, bound outcome = -2, -1
 
-// hot reports whether the plan has native code. Where the system refuses to run that, it never does.
-func (p *Plan) hot() bool {
-	if p.native.Load() != nil {
-		return true
-	}
-	if p.binds.Add(1) == hotBinds {
-		p.native.Store(load(assemble(p)))
-	}
-	return p.native.Load() != nil
-}
-
-func (p *Plan) runNative(userData []uint32, pages *abi.Pages, memory abi.Memory, b *abi.Bindings) bool {
-	n := p.native.Load()
-	for next := outcome(0); ; next++ {
-		if next = call(&n.code[n.entries[next]], &b.Work[0], pages, unsafe.SliceData(userData), b, n); next < 0 {
-			return next == bound
-		}
-		p.steps[next].run(b.Work, userData, memory, b.Params)
-	}
+func (n *native) run(from outcome, userData []uint32, b *abi.Bindings) outcome {
+	return call(&n.code[n.entries[from]], unsafe.SliceData(b.Work), b.Pages, unsafe.SliceData(userData), b, n)
 }

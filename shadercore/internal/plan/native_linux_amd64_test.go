@@ -20,8 +20,6 @@ type pagedMemory struct {
 	reads   int
 }
 
-func (m *pagedMemory) Pages() *abi.Pages { return &m.pages }
-
 func (m *pagedMemory) Read(address uint64, words []uint32) bool {
 	m.reads++
 	for i := range words {
@@ -116,7 +114,7 @@ func randomPlan(random *rand.Rand) *Plan {
 func TestNativeCodeBindsAsTheInterpreterDoes(t *testing.T) {
 	source := rand.NewChaCha8([32]byte{1})
 	random, memory := rand.New(source), &pagedMemory{content: map[uint64]*[abi.GuestPageSize]byte{}}
-	var got, want abi.Bindings
+	got, want := abi.Bindings{Pages: &memory.pages}, abi.Bindings{}
 	var held, refusals, nativeReads, interpretedReads int
 	for seed := range 60 {
 		p := randomPlan(random)
@@ -131,7 +129,7 @@ func TestNativeCodeBindsAsTheInterpreterDoes(t *testing.T) {
 			want.Threads, memory.reads = got.Threads, 0
 			ok := p.Bind(userData, memory, &got)
 			nativeReads, memory.reads = nativeReads+memory.reads, 0
-			wantOK := p.Bind(userData, struct{ abi.Memory }{memory}, &want)
+			wantOK := p.Bind(userData, memory, &want)
 			interpretedReads += memory.reads
 			if ok != wantOK || ok && !(slices.Equal(got.Params, want.Params) && slices.Equal(got.Buffers, want.Buffers) &&
 				slices.Equal(got.Images, want.Images) && slices.Equal(got.Samplers, want.Samplers)) {

@@ -130,9 +130,17 @@ func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) (hold
 	resize(&b.Buffers, len(p.buffers))
 	resize(&b.Images, len(p.images))
 	resize(&b.Samplers, len(p.samplers))
-	if paged, ok := memory.(abi.PagedMemory); ok && len(userData) >= p.userWords && p.hot() {
-		holds = p.runNative(userData, paged.Pages(), memory, b)
+	if n := p.native.Load(); n != nil && b.Pages != nil && len(userData) >= p.userWords {
+		next := n.run(0, userData, b)
+		for next >= 0 {
+			p.steps[next].run(b.Work, userData, memory, b.Params)
+			next = n.run(next+1, userData, b)
+		}
+		holds = next == bound
 	} else {
+		if b.Pages != nil && p.binds.Add(1) == hotBinds {
+			p.native.Store(load(assemble(p))) // nil where the system refuses to run it
+		}
 		holds = p.interpret(userData, memory, b)
 	}
 	b.Params = b.Params[:p.words]

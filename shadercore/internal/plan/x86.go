@@ -10,7 +10,7 @@ import (
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 )
 
-// No value stays in a register from one step to the next, so that the code can be entered at any of them.
+// Every result goes to working memory, so that Go can run any step.
 // R8 has the Bindings, and R9 gets the outcome.
 type register byte
 
@@ -31,7 +31,7 @@ const (
 // These take a distance.
 const ifNotEqual, ifAbove = "\x0f\x85", "\x0f\x87"
 
-const ret = "\xc3"
+const ret, copyToRCX = "\xc3", "\x48\x89\xc1"
 
 // arithmetic has the code that leaves in RAX an operation's result, given its arguments in RAX, RCX and RDX.
 var arithmetic = map[ir.Op]string{
@@ -57,7 +57,11 @@ var arithmetic = map[ir.Op]string{
 // truncations cut RAX to a type.
 var truncations = map[ir.Type]string{ir.Bool: "\x83\xe0\x01", ir.B32: "\x89\xc0"} // and eax, 1; mov eax, eax
 
-type assembler native
+type assembler struct {
+	native
+	// last is the slot whose value the step before has left in RAX, if Go never runs that step.
+	last Slot
+}
 
 func (a *assembler) emit(code string, immediates ...uint32) {
 	a.code = append(a.code, code...)
@@ -110,34 +114,48 @@ func assemble(p *Plan) *native {
 	a.fill(p)
 	a.result(bound)
 	a.emit(ret)
-	return (*native)(a)
+	return &native{a.code, a.entries}
 }
 
 func (a *assembler) step(s *step, self outcome) {
+	last := a.last
 	code, simple := arithmetic[s.op]
-	switch {
-	case s.op == ir.Fetch:
-		a.result(self)
-		a.fetch(s)
+	switch a.last = s.out; {
 	case s.op == ir.UserData:
 		a.access(load32, rax, userDataAt, 4*uintptr(s.count))
 		a.slot(store64, rax, s.out)
 	case simple:
-		a.slot(load64, rax, s.args[0])
-		if a.slot(load64, rcx, s.args[1]); s.op == ir.Select {
+		if s.args[1] == last && last != 0 {
+			a.emit(copyToRCX)
+		} else {
+			a.slot(load64, rcx, s.args[1])
+		}
+		if a.first(s, last); s.op == ir.Select {
 			a.slot(load64, rdx, s.args[2])
 		} else if s.op == ir.Shl || s.op == ir.Shr {
-			a.emit("\x81\xe1", uint32(s.from.Bits()-1)) // and ecx
+			a.emit("\x83\xe1" + string(rune(s.from.Bits()-1))) // and ecx
 		}
 		a.emit(code + truncations[s.typ])
 		a.slot(store64, rax, s.out)
 	default:
-		a.result(self)
-		a.emit(ret)
+		a.last = 0
+		if a.result(self); s.op == ir.Fetch {
+			a.first(s, last)
+			a.fetch(s)
+		} else {
+			a.emit(ret)
+		}
 	}
 }
 
-// fetch leaves unless all the dwords are in range, and in one page of the table.
+// first puts a step's first argument in RAX.
+func (a *assembler) first(s *step, last Slot) {
+	if s.args[0] != last || last == 0 {
+		a.slot(load64, rax, s.args[0])
+	}
+}
+
+// fetch has its first argument in RAX. It leaves unless all the dwords are in range, and in one page of the table.
 func (a *assembler) fetch(s *step) {
 	var pages abi.Pages
 	const entries = unsafe.Offsetof(pages.Entries)
@@ -148,10 +166,12 @@ func (a *assembler) fetch(s *step) {
 	a.constant(rcx, limit)
 	a.slot(compare64, rcx, s.args[1])
 	a.leave(ifAbove)
-	a.constant(rax, uint64(s.offset))
-	a.slot(add64, rax, s.args[0])
+	if s.offset != 0 {
+		a.constant(rcx, uint64(s.offset))
+		a.emit(arithmetic[ir.Add])
+	}
 
-	a.emit("\x48\x89\xc1\x48\x81\xc9", abi.GuestPageSize-1)                  // mov rcx, rax; or rcx
+	a.emit(copyToRCX+"\x48\x81\xc9", abi.GuestPageSize-1)                    // or rcx
 	a.emit("\x89\xc2\xc1\xea" + string(rune(bits.Len(abi.GuestPageSize-1)))) // mov edx, eax; shr edx
 	a.emit("\x81\xe2", uint32(len(pages.Entries)-1))                         // and edx
 	a.emit("\x69\xd2", uint32(unsafe.Sizeof(abi.Page{})))                    // imul edx, edx
@@ -167,7 +187,7 @@ func (a *assembler) fetch(s *step) {
 	a.access(add64, rax, rdx, entries+unsafe.Offsetof(abi.Page{}.Bytes))
 
 	// Titles write each draw's data after the last one's, on another core, so the next but one is asked for now.
-	a.emit("\x48\x89\xc1") // mov rcx, rax
+	a.emit(copyToRCX)
 	a.slot(subtract64, rcx, s.out+count+1)
 	a.slot(store64, rax, s.out+count+1)
 	a.emit("\x0f\x18\x0c\x48") // prefetcht0 [rax+2*rcx]
