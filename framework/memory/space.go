@@ -91,9 +91,15 @@ func (s *Space) Map(r Region, how Placement) (Addr, error) {
 	if how.Fixed && !how.Keep && s.valid(r.Start, r.Size) {
 		s.recallDirect(r.Start, r.Size)
 	}
-	if r.Kind == Direct {
+	start, err := s.place(r, how, align)
+	// Only now can nobody hold the memory again at its other addresses.
+	if err == nil && r.Kind == Direct {
 		s.recallPhysical(r.Physical, r.Size)
 	}
+	return start, err
+}
+
+func (s *Space) place(r Region, how Placement, align uint64) (Addr, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error

@@ -63,6 +63,8 @@ type Backend interface {
 	// Retire calls done, on any goroutine and in the order given, once the work so far has finished
 	// and its results are in guest memory. An error is that work's: a shader's fault, or a lost device.
 	Retire(done func(error))
+	// Label says that the done of the next Retire will store to an address.
+	Label(at Address) error
 	// Flush starts the recorded work. The processor calls it before it waits for anything.
 	Flush() error
 }

@@ -63,6 +63,7 @@ func (transfers) Dispatch(*gpu.Registers, *gpu.Dispatch) error { return errRefus
 func (transfers) Copy(_, _ gpu.Address, _ uint32) error        { return errRefused }
 func (transfers) Fill(gpu.Address, uint32, uint32) error       { return errRefused }
 func (transfers) Barrier()                                     {}
+func (transfers) Label(gpu.Address) error                      { return nil }
 func (transfers) Retire(done func(error))                      { done(nil) }
 func (transfers) Flush() error                                 { return nil }
 

@@ -187,6 +187,8 @@ func (r *rig) Dispatch(registers *gpu.Registers, d *gpu.Dispatch) error {
 
 func (*rig) Barrier() {}
 
+func (r *rig) Label(gpu.Address) error { return nil }
+
 func (r *rig) Retire(done func(error)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

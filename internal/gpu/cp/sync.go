@@ -70,6 +70,9 @@ func (q *queue) releaseMem(b pm4.Body) error {
 		if at%gpu.Address(size) != 0 {
 			return fmt.Errorf("the label at %#x is not aligned to %d bytes", uint64(at), size)
 		}
+		if err := q.Backend.Label(at); err != nil {
+			return err
+		}
 		q.mu.Lock()
 		q.releases++
 		label.release = q.releases

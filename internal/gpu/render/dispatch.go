@@ -48,7 +48,7 @@ func (r *Renderer) dispatch(g *gpu.Registers, d *gpu.Dispatch, grid *regs.Grid) 
 		return err
 	}
 	borderColors := regs.Address(g.UserConfig[regs.ComputeBorderColorBase], g.UserConfig[regs.ComputeBorderColorBase+1])
-	if err := r.settle(func() error { return r.bind(s, borderColors) }); err != nil {
+	if err := r.settle(func() error { return r.bindKernel(s, borderColors, grid) }); err != nil {
 		return err
 	}
 	if err := r.describe(s); err != nil {
@@ -63,6 +63,28 @@ func (r *Renderer) dispatch(g *gpu.Registers, d *gpu.Dispatch, grid *regs.Grid) 
 		commands.DispatchBase(grid.First, grid.Groups)
 	}
 	return r.recorded()
+}
+
+// bindKernel is bind, and tells the cache where the program's raw pointers seem to write.
+func (r *Renderer) bindKernel(s *stage, borderColors gpu.Address, grid *regs.Grid) error {
+	if err := r.bind(s, borderColors); err != nil || !s.PageTableWrites {
+		return err
+	}
+	const bytesPerThread, most = 16, 1 << 32
+	size := uint64(bytesPerThread)
+	for axis, threads := range r.compute.program.state.Compute.GroupSize {
+		size = min(size*uint64(threads), most)
+		size = min(size*uint64(grid.Groups[axis]), most)
+	}
+	for i, buffer := range s.bindings.Buffers {
+		if !s.Buffers[i].Window {
+			continue
+		}
+		if err := r.cache.Favor(gpu.Address(buffer.Address), size); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // dispatchInOrder runs a program whose waves take turns at ds_ordered_count.

@@ -202,6 +202,13 @@ func (r *Renderer) Fill(to gpu.Address, value, size uint32) error {
 	return r.cache.Fill(to, value, size)
 }
 
+// Label is gpu.Backend's.
+func (r *Renderer) Label(at gpu.Address) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.cache.Label(at)
+}
+
 // Retire is gpu.Backend's.
 func (r *Renderer) Retire(done func(error)) {
 	r.mu.Lock()
@@ -221,7 +228,7 @@ func (r *Renderer) Retire(done func(error)) {
 func (r *Renderer) Flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.stream.Submit()
+	return r.cache.Flush()
 }
 
 // record runs a draw or dispatch under the lock. One that fails has recorded nothing, so it may run again.

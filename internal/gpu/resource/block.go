@@ -15,11 +15,19 @@ const granule = 1 << 20
 // block is whole pages of guest memory as one buffer.
 type block struct {
 	extent
-	buffer     *vulkan.Buffer
-	generation memory.Generation
-	// pages is nil if the buffer is the guest's memory itself.
-	pages   []copiedPage
-	replica *replica
+	// buffer is what the GPU uses, and guest is the guest's memory itself, if that is imported.
+	buffer, guest *vulkan.Buffer
+	generation    memory.Generation
+	// pages is nil unless the buffer is a copy.
+	pages []copiedPage
+	// shadow is what a copy would have if the GPU had not written it, and bulk has texels.Pages.Bulk. A copy gets them at its first write.
+	shadow, bulk *vulkan.Buffer
+	// wanted is the pages of a mirror that the current batch uses.
+	wanted ranges[bool]
+	// favored is the last batch whose writes were worth a mirror, and refused is the next that may try for one.
+	favored, refused stream.Serial
+	released         bool
+	replica          *replica
 	// current is a part of a copy that was up to date at the stamp checked.
 	current extent
 	checked memory.Stamp
@@ -33,6 +41,8 @@ type block struct {
 type copiedPage struct {
 	stamp    memory.Stamp
 	uploaded bool
+	// Until these batches, fences write the page back, and do not even hold it.
+	eager, shared stream.Serial
 }
 
 func (b *block) page(address uint64) *copiedPage { return &b.pages[(address-b.lo)/memory.PageSize] }
@@ -48,6 +58,11 @@ func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.S
 	if !written && recent.key.is(c, address, size) {
 		return recent.span, nil
 	}
+	return c.findBuffer(recent, address, size, written, written)
+}
+
+// findBuffer is Buffer without a look at what is recent. Only a shader's writes are worth a mirror.
+func (c *Cache) findBuffer(recent *settledBuffer, address gpu.Address, size uint32, written, byShader bool) (stream.Span, error) {
 	return retry(c, func() (stream.Span, error) {
 		now := c.Memory.Now()
 		e := c.reach(extentOf(address, uint64(size)))
@@ -60,10 +75,12 @@ func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.S
 		if err := c.expose(e, written); err != nil {
 			return stream.Span{}, err
 		}
-		b, err := c.blockFor(e)
-		if err == nil {
-			err = c.use(b, e, written)
+		if byShader && c.kind == vulkan.DiscreteGPU {
+			if err := c.favor(e, e.size()); err != nil {
+				return stream.Span{}, err
+			}
 		}
+		b, err := c.bindBlock(e, written)
 		if err != nil {
 			return stream.Span{}, err
 		}
@@ -122,19 +139,42 @@ func (c *Cache) blocksIn(e extent) (first, end int) {
 
 // bind returns mapped memory as an up-to-date span for the current batch, whatever surfaces hold.
 func (c *Cache) bind(e extent, written bool) (stream.Span, error) {
-	b, err := c.blockFor(e)
-	if err == nil {
-		err = c.use(b, e, written)
-	}
+	b, err := c.bindBlock(e, written)
 	if err != nil {
 		return stream.Span{}, err
 	}
 	return b.span(e), nil
 }
 
+// bindBlock tries again if the block has been replaced, as it may be by the fences of a batch that is submitted meanwhile.
+func (c *Cache) bindBlock(e extent, written bool) (*block, error) {
+	for {
+		b, err := c.blockFor(e)
+		if err == nil && !b.released {
+			err = c.use(b, e, written)
+		}
+		if err != nil || !b.released {
+			return b, err
+		}
+	}
+}
+
+// rebind ends the batch, so that the draw that is being bound starts again. It may have a span of a buffer that is no longer in use.
+func (c *Cache) rebind() error {
+	if c.publishing {
+		return nil
+	}
+	c.Stream.Outside()
+	return c.Stream.Submit()
+}
+
 func (c *Cache) use(b *block, e extent, written bool) error {
-	if b.pages != nil {
-		if err := c.refresh(b, e); err != nil {
+	if b.mirrored() {
+		if pages := e.rounded(memory.PageSize); !b.wanted.has(pages, true) {
+			b.wanted.set(pages, true)
+		}
+	} else if b.pages != nil {
+		if err := c.refresh(b, e); err != nil || b.released {
 			return err
 		}
 	}
@@ -174,21 +214,27 @@ func (c *Cache) blockFor(e extent) (*block, error) {
 	}
 	old, copied := c.blocks[first:end], false
 	for _, o := range old {
-		whole, copied = whole.union(o.extent), copied || o.pages != nil
+		whole, copied = whole.union(o.extent), copied || o.guest == nil
 	}
-	b, err := c.newBlock(whole.rounded(memory.PageSize), copied)
+	whole = whole.rounded(memory.PageSize)
+	b, err := c.newBlock(whole, copied || c.posting(whole))
 	if err != nil {
 		return nil, err
 	}
 	rebind := false
 	for _, o := range old {
-		rebind = rebind || b.pages != nil && o.used == c.Stream.Serial()
+		rebind = rebind || (b.pages != nil || o.pages != nil) && o.used == c.Stream.Serial()
+		if err := c.evacuate(o); err != nil {
+			c.release(b)
+			return nil, err
+		}
+	}
+	for _, o := range old {
 		c.absorb(b, o)
 	}
 	c.blocks, c.table.valid = slices.Replace(c.blocks, first, end, b), false
-	if rebind && !c.publishing {
-		// The draw that is being bound may have a span of an old buffer, where its writes would be lost.
-		err = c.Stream.Submit()
+	if rebind {
+		err = c.rebind()
 	}
 	return b, err
 }
@@ -201,11 +247,11 @@ func (c *Cache) newBlock(e extent, copied bool) (*block, error) {
 	var err error
 	data, _ := c.Memory.Backing(e.addr(), e.size())
 	if !copied && !c.CopyMemory && c.Device.Features.HostImport && uint64(len(data)) == e.size() {
-		if b.buffer, err = c.Device.ImportBuffer(data); err != nil {
+		if b.guest, err = c.Device.ImportBuffer(data); err != nil {
 			c.Log.Debug().Err(err).Stringer("address", e.addr()).Msg("copying guest memory that the driver does not import")
 		}
 	}
-	if b.buffer == nil {
+	if b.buffer = b.guest; b.buffer == nil {
 		if b.buffer, err = c.Device.NewBuffer(e.size(), vulkan.DeviceMemory); err != nil {
 			return nil, err
 		}
@@ -229,92 +275,49 @@ func (c *Cache) absorb(b, old *block) {
 	c.release(old)
 }
 
+// release frees a block that has been evacuated.
 func (c *Cache) release(b *block) {
-	c.settled.Era++
+	c.dropReplica(b)
+	c.dropShadow(b)
 	c.Stream.Discard(b.buffer)
 	c.Stats.Held -= b.size()
-	if b.replica != nil && b.replica.buffer != nil {
-		c.Stream.Discard(b.replica.buffer)
+	c.settled.Era++
+	b.released, c.table.valid = true, false
+}
+
+func (c *Cache) dropShadow(b *block) {
+	if b.shadow != nil {
+		c.Stream.Discard(b.shadow)
+		c.Stream.Discard(b.bulk)
 		c.Stats.Held -= b.size()
+		b.shadow, b.bulk = nil, nil
 	}
-	c.table.valid = false
 }
 
-func (c *Cache) dropRemappedBlocks() {
-	remapped := func(b *block) bool { return c.Memory.Remapped(b.addr(), b.size(), b.generation) }
-	if !slices.ContainsFunc(c.blocks, remapped) {
-		for _, b := range c.blocks {
-			b.generation = c.generation
+// dropRemappedBlocks brings the blocks to a generation. It reports whether the draw that is being bound has to start again.
+func (c *Cache) dropRemappedBlocks(now memory.Generation) (rebind bool, err error) {
+	for i := len(c.blocks) - 1; i >= 0; i-- {
+		b := c.blocks[i]
+		remapped := func(e extent) bool { return c.Memory.Remapped(e.addr(), e.size(), b.generation) }
+		gone := remapped(b.extent)
+		if gone && b.pages != nil {
+			_ = b.runs(remapped, func(run extent) error {
+				for _, set := range []*ranges[bool]{&c.unpublished, &c.owed, &b.wanted} {
+					set.remove(run)
+				}
+				return nil
+			})
 		}
-		return
-	}
-	c.publishWrites() // for the pages that are still there
-	c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool {
-		if !remapped(b) {
-			return false
+		if gone || b.mirrored() && c.Memory.Aliased(b.addr(), b.size()) {
+			rebind = rebind || b.pages != nil && b.used == c.Stream.Serial()
+			if err := c.evacuate(b); err != nil {
+				return rebind, err
+			}
 		}
-		c.release(b)
-		return true
-	})
-}
-
-// refresh uploads the pages of a copy that the CPU has changed.
-func (c *Cache) refresh(b *block, e extent) error {
-	now := c.Memory.Now()
-	if now == b.checked && b.current.contains(e) {
-		return nil
-	}
-	e = e.rounded(memory.PageSize)
-	complete := true
-	err := e.runs(func(page extent) bool {
-		p := b.page(page.lo)
-		if p.uploaded && !c.Memory.Changed(page.addr(), page.size(), p.stamp) {
-			return false
-		}
-		// An upload would undo the GPU's writes to the page, and there is no waiting for them now.
-		if p.uploaded && c.publishing && c.writing(page) {
-			complete = false
-			return false
-		}
-		return true
-	}, func(run extent) error { return c.upload(b, run) })
-	if err != nil || !complete {
-		return err
-	}
-	if now == b.checked && e.lo <= b.current.hi && b.current.lo <= e.hi {
-		e = e.union(b.current)
-	}
-	b.current, b.checked = e, now
-	return nil
-}
-
-func (c *Cache) upload(b *block, e extent) error {
-	if !c.publishing {
-		if err := c.settle(e); err != nil {
-			return err
+		if b.generation = now; gone {
+			c.blocks = slices.Delete(c.blocks, i, i+1)
+			c.release(b)
 		}
 	}
-	staged, err := c.Stream.Stage(e.size(), 16)
-	if err != nil {
-		return err
-	}
-	stamp := c.Memory.Watch(e.addr(), e.size())
-	c.pieces(e, func(offset uint64, data []byte) { copy(staged.Bytes()[offset:], data) })
-
-	// The prologue leaves the render pass open. Earlier draws of the batch then see the page's new
-	// content, as they might on a console.
-	var commands *vulkan.Commands
-	if b.merged == c.Stream.Serial() {
-		commands = c.outside()
-	} else if commands, err = c.Stream.Prologue(); err != nil {
-		return err
-	} else if b.used == c.Stream.Serial() {
-		commands.Barrier()
-	}
-	commands.CopyBuffer(b.buffer, e.lo-b.lo, staged.Buffer, staged.Offset, e.size())
-	for at := e.lo; at < e.hi; at += memory.PageSize {
-		*b.page(at) = copiedPage{stamp, true}
-	}
-	c.Stats.Uploaded += e.size()
-	return nil
+	return rebind, nil
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 )
 
+// patience is for how many batches the cache keeps what it may need again, and what it has learnt about a page.
+const patience = 1000
+
 // victim is something that could be evicted.
 type victim struct {
 	used stream.Serial
@@ -24,11 +27,16 @@ func (c *Cache) victims() []victim {
 		used := b.used
 		list = append(list, victim{used: used, evict: func() error {
 			// Evicting a surface may have used the block since, or merged it.
-			if i := slices.Index(c.blocks, b); i >= 0 && b.used == used && !c.writing(b.extent) {
-				c.blocks = slices.Delete(c.blocks, i, i+1)
-				c.release(b)
-				c.Stats.Evictions++
+			i := slices.Index(c.blocks, b)
+			if i < 0 || b.used != used {
+				return nil
 			}
+			if err := c.evacuate(b); err != nil || c.writing(b.extent) {
+				return err
+			}
+			c.blocks = slices.Delete(c.blocks, i, i+1)
+			c.release(b)
+			c.Stats.Evictions++
 			return nil
 		}})
 	}
@@ -96,7 +104,9 @@ func (c *Cache) reclaim() error {
 	c.capacity = 0
 	for {
 		// What is clean goes first, which makes room for writing back the next dirty surface.
-		c.publishWrites()
+		if err := c.writeBack(everything); err != nil {
+			return err
+		}
 		if err := c.Stream.Wait(c.Stream.Serial()); err != nil {
 			return err
 		}

@@ -36,6 +36,12 @@ func (r ranges[T]) in(e extent) ranges[T] {
 	return r[first:end]
 }
 
+// touches reports whether any of an extent has a value.
+func (r ranges[T]) touches(e extent) bool {
+	i := r.after(e.lo)
+	return i < len(r) && r[i].lo < e.hi
+}
+
 // has reports whether all of an extent has a value.
 func (r ranges[T]) has(e extent, value T) bool {
 	i := r.after(e.lo)

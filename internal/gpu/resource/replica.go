@@ -147,10 +147,17 @@ func (c *Cache) unreplicate(b *block, e extent) error {
 	if !lost {
 		return nil
 	}
-	if r.current = (extent{}); r.used != serial || c.publishing {
+	if r.current = (extent{}); r.used != serial {
 		return nil
 	}
 	// The draw that is being bound may read the same memory from the replica, and has to see its own writes.
-	c.Stream.Outside()
-	return c.Stream.Submit()
+	return c.rebind()
+}
+
+func (c *Cache) dropReplica(b *block) {
+	if b.replica != nil && b.replica.buffer != nil {
+		c.Stream.Discard(b.replica.buffer)
+		c.Stats.Held -= b.size()
+	}
+	b.replica = nil
 }

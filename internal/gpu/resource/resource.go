@@ -39,9 +39,13 @@ type Stats struct {
 	Held uint64
 	// Uploaded is the bytes that were copied to blocks.
 	Uploaded uint64
+	// Compared is the bytes of copies in which the GPU has looked for its writes.
+	Compared uint64
+	// Mirrors counts the imported blocks that became copies too.
+	Mirrors uint64
 	// Loads and Flushes count the surfaces that were read from guest memory and written to it.
 	Loads, Flushes uint64
-	// Recalls counts how often the CPU had to wait for a surface.
+	// Recalls counts how often the CPU had to ask for held pages.
 	Recalls, Evictions uint64
 }
 
@@ -58,12 +62,14 @@ type Cache struct {
 	generation memory.Generation
 	blocks     []*block          // sorted, and apart
 	reaches    map[extent]uint64 // where ranges end that are longer than their mapping
-	writes     []write
+	mirrors    []*block
 	table      pageTable
 	settled    settled
+	pending
+	holds
 	surfaces
 
-	// kind is the device's, which decides on replicas and on where to tile. Tests pretend to have others.
+	// kind is the device's, which decides on replicas, on mirrors and on where to tile. Tests pretend to have others.
 	kind       vulkan.DeviceType
 	publishing bool // nothing may submit
 	trimmed    stream.Serial
@@ -82,6 +88,7 @@ func New(config Config) (*Cache, error) {
 		c.Close()
 		return nil, err
 	}
+	c.Stream.BeforeSubmit = c.beforeSubmit
 	return c, nil
 }
 
@@ -89,20 +96,25 @@ func New(config Config) (*Cache, error) {
 func (c *Cache) Close() {
 	c.closeSurfaces()
 	for _, b := range c.blocks {
-		b.buffer.Destroy()
-		if b.replica != nil && b.replica.buffer != nil {
-			b.replica.buffer.Destroy()
+		buffers := []*vulkan.Buffer{b.buffer, b.shadow, b.bulk}
+		if b.mirrored() {
+			buffers = append(buffers, b.guest)
+		} else if b.replica != nil {
+			buffers = append(buffers, b.replica.buffer)
+		}
+		for _, buffer := range buffers {
+			if buffer != nil {
+				buffer.Destroy()
+			}
 		}
 	}
-	for _, w := range c.writes {
-		if w.snapshots != nil {
-			w.snapshots.Destroy()
-		}
+	for _, o := range c.outboxes {
+		o.buffer.Destroy()
 	}
 	if c.table.buffer != nil {
 		c.table.buffer.Destroy()
 	}
-	c.blocks, c.writes, c.table = nil, nil, pageTable{}
+	c.blocks, c.mirrors, c.pending, c.table = nil, nil, pending{}, pageTable{}
 }
 
 // Publish is called last in a batch that a fence waits for. It records what brings the results so
@@ -111,10 +123,23 @@ func (c *Cache) Publish() error {
 	was := c.publishing
 	c.publishing = true
 	defer func() { c.publishing = was }()
-	c.followMappings()
-	err := c.publishSurfaces()
-	c.publishWrites()
-	return err
+	if err := c.followMappings(); err != nil {
+		return err
+	}
+	if err := c.publishSurfaces(); err != nil {
+		return err
+	}
+	return c.publishWrites()
+}
+
+// Flush submits the current batch. What it writes to buffers reaches guest memory, for a title that polls without a fence.
+func (c *Cache) Flush() error {
+	if len(c.unpublished) > 0 {
+		if err := c.Retry(c.publishWrites); err != nil {
+			return err
+		}
+	}
+	return c.Stream.Submit()
 }
 
 // enter starts a call from outside, when nothing is in hand that it might drop.
@@ -122,21 +147,29 @@ func (c *Cache) enter() error {
 	if c.generation == c.Memory.Generation() && c.Stats.Held <= c.Budget {
 		return nil
 	}
-	c.followMappings()
+	if err := c.followMappings(); err != nil {
+		return err
+	}
 	return c.trim()
 }
 
 // followMappings drops what has been unmapped.
-func (c *Cache) followMappings() {
+func (c *Cache) followMappings() error {
 	now := c.Memory.Generation()
 	if now == c.generation {
-		return
+		return nil
+	}
+	rebind, err := c.dropRemappedBlocks(now)
+	if err != nil {
+		return err
 	}
 	c.generation, c.table.valid = now, false
 	c.settled.Era++
 	clear(c.reaches)
-	c.dropRemappedBlocks()
-	c.dropRemappedSurfaces()
+	if c.dropRemappedSurfaces(); rebind {
+		return c.rebind()
+	}
+	return nil
 }
 
 // extent is the guest addresses from lo up to hi.
@@ -158,21 +191,30 @@ func (e extent) rounded(to uint64) extent { return extent{e.lo &^ (to - 1), memo
 
 // runs calls do for each longest run of the extent's pages for which test holds.
 func (e extent) runs(test func(page extent) bool, do func(run extent) error) error {
-	start := e.lo
+	return e.split(test, func(run extent, holds bool) error {
+		if !holds {
+			return nil
+		}
+		return do(run)
+	})
+}
+
+// split calls do for each longest run of the extent's pages for which test gives the same.
+func (e extent) split(test func(page extent) bool, do func(run extent, result bool) error) error {
+	start, last := e.lo, false
 	for at := e.lo; at < e.hi; {
 		page := extent{at, min(e.hi, memory.RoundUp(at+1, memory.PageSize))}
-		if at = page.hi; test(page) {
-			continue
-		}
-		if start < page.lo {
-			if err := do(extent{start, page.lo}); err != nil {
+		result := test(page)
+		if result != last && start < at {
+			if err := do(extent{start, at}, last); err != nil {
 				return err
 			}
+			start = at
 		}
-		start = page.hi
+		at, last = page.hi, result
 	}
 	if start < e.hi {
-		return do(extent{start, e.hi})
+		return do(extent{start, e.hi}, last)
 	}
 	return nil
 }

@@ -234,7 +234,6 @@ func (c *Cache) dirty(s *surface) bool {
 
 // sweep frees the surfaces that are of no more use, and those whose memory has long had other content.
 func (c *Cache) sweep() {
-	const patience = 1000 // batches
 	serial := c.Stream.Serial()
 	for i := len(c.all) - 1; i >= 0; i-- {
 		s := c.all[i]

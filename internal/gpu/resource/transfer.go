@@ -105,7 +105,7 @@ func (c *Cache) operand(address gpu.Address, size uint32, written bool) (stream.
 	if !c.mapped(e) {
 		return stream.Span{}, unmapped(e)
 	}
-	span, err := c.Buffer(address, size, written)
+	span, err := c.findBuffer(new(settledBuffer), address, size, written, false)
 	if err == nil && span.Size != e.size() {
 		err = unmapped(e)
 	}

@@ -1,67 +1,105 @@
 package resource
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/host/vulkan"
+	"github.com/caliban-hle/caliban/internal/gpu/resource/internal/texels"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 )
 
-// write is a range that the GPU may write, and that guest memory has yet to show.
+// pending is what the GPU may write, and guest memory has yet to show.
+type pending struct {
+	// unpublished is only in copies, and the next fence sees to it.
+	unpublished ranges[bool]
+	// owed is whole pages that are only in copies, and that the CPU has to ask for.
+	owed ranges[bool]
+	// writes are on their way.
+	writes []write
+	// piecemeal is how many more reads may leave the rest of what a pointer reaches unpublished.
+	piecemeal int
+	outboxes  []*outbox
+}
+
+// write is a range that guest memory shows once a batch has finished.
 type write struct {
 	extent
-	// serial is the batch after which guest memory shows it, once there are no snapshots.
 	serial stream.Serial
-	// snapshots is set while the write is only in a copied block. Its first half is the range before
-	// the write, and its second will be the range afterwards: a shader may write any part or none.
-	snapshots  *vulkan.Buffer
-	generation memory.Generation
+	// posted is set if the CPU does that, so that the GPU's next batch may not see it.
+	posted bool
 }
 
 func (c *Cache) noteWrite(b *block, e extent) error {
 	c.settled.Era++
-	c.forgetWrites()
-	copied := b.pages != nil
-	if copied {
-		e = e.rounded(4)
+	if b.pages == nil {
+		c.forgetWrites()
+		c.expect(e, false)
+		return nil
 	}
-	for i := range c.writes {
-		if w := &c.writes[i]; copied && w.snapshots != nil && w.contains(e) || !copied && w.snapshots == nil && w.extent == e {
-			w.serial = c.Stream.Serial()
-			return nil
-		}
-	}
-	w := write{extent: e, serial: c.Stream.Serial(), generation: c.generation}
-	if copied {
-		var err error
-		if w.snapshots, err = c.Device.NewBuffer(2*e.size(), vulkan.HostMemory); err != nil {
+	if b.shadow == nil {
+		if err := c.addShadow(b); err != nil {
 			return err
 		}
-		c.outside().CopyBuffer(w.snapshots, 0, b.buffer, e.lo-b.lo, e.size())
+		c.outside().CopyBuffer(b.shadow, 0, b.buffer, 0, b.size())
 	}
-	c.writes = append(c.writes, w)
+	if !c.unpublished.has(e, true) {
+		c.unpublished.set(e, true)
+	}
 	return nil
+}
+
+func (c *Cache) addShadow(b *block) error {
+	shadow, err := c.Device.NewBuffer(b.size(), vulkan.DeviceMemory)
+	if err != nil {
+		return err
+	}
+	bulk, err := c.Device.NewBuffer(b.size()/memory.PageSize*texels.FlagBytes, vulkan.HostMemory)
+	if err != nil {
+		shadow.Destroy()
+		return err
+	}
+	clear(bulk.Bytes)
+	b.shadow, b.bulk = shadow, bulk
+	c.Stats.Held += b.size()
+	return nil
+}
+
+// expect notes that the current batch brings an extent to guest memory.
+func (c *Cache) expect(e extent, posted bool) {
+	for i := range c.writes {
+		if w := &c.writes[i]; w.extent == e && w.posted == posted {
+			w.serial = c.Stream.Serial()
+			return
+		}
+	}
+	c.writes = append(c.writes, write{e, c.Stream.Serial(), posted})
 }
 
 // forgetWrites drops the writes that guest memory shows.
 func (c *Cache) forgetWrites() {
 	finished := c.Stream.Finished()
-	c.writes = slices.DeleteFunc(c.writes, func(w write) bool { return w.snapshots == nil && w.serial <= finished })
+	c.writes = slices.DeleteFunc(c.writes, func(w write) bool { return w.serial <= finished })
 }
 
 // writing reports whether the GPU has writes to an extent that guest memory does not show yet.
 func (c *Cache) writing(e extent) bool { return c.lastWrite(e) != 0 }
 
+// posting reports whether the CPU has yet to store some of them.
+func (c *Cache) posting(e extent) bool {
+	c.forgetWrites()
+	return slices.ContainsFunc(c.writes, func(w write) bool { return w.posted && w.overlaps(e) })
+}
+
+func (c *Cache) onlyInCopies(e extent) bool { return c.unpublished.touches(e) || c.owed.touches(e) }
+
 // lastWrite returns the batch that has to finish before guest memory shows an extent's writes, or 0.
 func (c *Cache) lastWrite(e extent) (serial stream.Serial) {
+	if c.onlyInCopies(e) {
+		return c.Stream.Serial()
+	}
 	for i := range c.writes {
-		switch w := &c.writes[i]; {
-		case !w.overlaps(e):
-		case w.snapshots != nil:
-			return c.Stream.Serial()
-		case w.serial > c.Stream.Finished():
+		if w := &c.writes[i]; w.overlaps(e) && w.serial > c.Stream.Finished() {
 			serial = max(serial, w.serial)
 		}
 	}
@@ -74,69 +112,106 @@ func (c *Cache) settle(e extent) error {
 	if serial == 0 {
 		return nil
 	}
-	if serial == c.Stream.Serial() {
-		c.publishWrites()
+	if c.onlyInCopies(e) {
+		c.wantedBack(e)
+		err := c.writeBack(e)
+		// One wait had better serve the reads that follow, unless that takes a look at all memory.
+		if c.piecemeal > 0 {
+			c.piecemeal--
+		} else if err == nil {
+			err = c.publishWrites()
+		}
+		if err != nil {
+			return err
+		}
 	}
 	err := c.Stream.Wait(serial)
 	c.forgetWrites()
 	return err
 }
 
-// publishWrites has the current batch bring the writes in copied blocks to guest memory.
-func (c *Cache) publishWrites() {
+// publishWrites has the current batch bring what is unpublished to guest memory, or has the CPU ask for it.
+func (c *Cache) publishWrites() error {
+	c.piecemeal = 0
+	for _, u := range slices.Clone(c.unpublished) {
+		c.holdBulk(u.extent)
+	}
+	var pages ranges[bool]
+	for _, u := range c.unpublished {
+		pages.set(u.rounded(memory.PageSize), true)
+	}
+	return c.writePages(pages)
+}
+
+// writeBack has the current batch bring all that copies have of an extent's pages to guest memory.
+func (c *Cache) writeBack(e extent) error {
+	e = e.rounded(memory.PageSize)
+	var pages ranges[bool]
+	for _, u := range slices.Concat(c.unpublished.in(e), c.owed.in(e)) {
+		pages.set(u.intersect(e).rounded(memory.PageSize), true)
+	}
+	return c.writePages(pages)
+}
+
+func (c *Cache) writePages(pages ranges[bool]) error {
+	if len(pages) == 0 {
+		return nil
+	}
 	c.forgetWrites()
-	var commands *vulkan.Commands
-	for i := range c.writes {
-		w := c.writes[i]
-		if w.snapshots == nil {
-			continue
-		}
-		if commands == nil {
-			commands = c.outside()
-		}
-		b := c.blocks[c.blockAfter(w.lo)]
-		commands.CopyBuffer(w.snapshots, w.size(), b.buffer, w.lo-b.lo, w.size())
-		c.Stream.After(func(err error) {
-			if err == nil {
-				c.deliver(w)
-			}
-		})
-		c.Stream.Discard(w.snapshots)
-		c.writes[i].snapshots, c.writes[i].serial = nil, c.Stream.Serial()
-	}
-}
-
-// deliver stores what the GPU changed. It runs on the stream's goroutine.
-func (c *Cache) deliver(w write) {
-	before, after := w.snapshots.Bytes[:w.size()], w.snapshots.Bytes[w.size():]
-	for at := w.lo; at < w.hi; {
-		guest, _ := c.Memory.Backing(memory.Addr(at), min(w.hi, memory.RoundUp(at+1, memory.PageSize))-at)
-		if len(guest) > 0 && !c.Memory.Remapped(memory.Addr(at), 1, w.generation) {
-			merge(guest, before[at-w.lo:][:len(guest)], after[at-w.lo:][:len(guest)])
-		}
-		at = memory.RoundUp(at+1, memory.PageSize)
-	}
-}
-
-// merge stores the bytes that differ between before and after, and no others, since the CPU may be
-// writing those. A word in which the CPU has changed one of the same bytes stays the CPU's.
-func merge(guest, before, after []byte) {
-	if bytes.Equal(before, after) {
-		return
-	}
-	for i := 0; i < len(guest); i += 4 {
-		word, old, written := (*[4]byte)(guest[i:]), [4]byte(before[i:]), [4]byte(after[i:])
-		if old == written {
-			continue
-		}
-		conflict := false
-		for j, seen := range *word {
-			conflict = conflict || written[j] != old[j] && seen != old[j]
-		}
-		for j := range word {
-			if !conflict && written[j] != old[j] {
-				word[j] = written[j]
+	commands := c.outside()
+	for _, run := range pages {
+		first, end := c.blocksIn(run.extent)
+		for _, b := range c.blocks[first:end] {
+			err := run.intersect(b.extent).split(c.held, func(e extent, held bool) error { return c.writeRun(commands, b, e, held) })
+			if err != nil {
+				return err
 			}
 		}
 	}
+	return nil
+}
+
+// writeRun writes back pages that are all held, or none.
+func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, held bool) error {
+	way, posted := texels.Exact, b.guest == nil
+	if held {
+		way = texels.Wide
+		c.holding.set(e, true)
+		c.expect(e, posted)
+		c.settled.Era++
+	} else {
+		for _, u := range slices.Concat(c.unpublished.in(e), c.owed.in(e)) {
+			c.expect(u.intersect(e), posted)
+		}
+	}
+	if err := c.movePages(commands, b, e, way); err != nil {
+		return err
+	}
+	c.unpublished.remove(e)
+	c.owed.remove(e)
+	c.Stats.Compared += e.size()
+	return nil
+}
+
+// movePages moves whole pages between a block that has a shadow and guest memory.
+func (c *Cache) movePages(commands *vulkan.Commands, b *block, whole extent, way texels.Way) error {
+	const most = texels.MaxPages * memory.PageSize
+	for at := whole.lo; at < whole.hi; at += most {
+		e, offset := extent{at, min(at+most, whole.hi)}, at-b.lo
+		pages, how := texels.Pages{
+			Device: uint64(b.buffer.Address) + offset, Shadow: uint64(b.shadow.Address) + offset,
+			Bulk: uint64(b.bulk.Address) + offset/memory.PageSize*texels.FlagBytes,
+		}, way
+		if b.guest != nil {
+			pages.Other = uint64(b.guest.Address) + offset
+		} else if err := c.post(e, way, &pages); err != nil {
+			return err
+		} else {
+			how = texels.Post
+		}
+		if err := c.mover.MovePages(commands, how, pages, uint32(e.size()/memory.PageSize)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

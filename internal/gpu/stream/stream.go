@@ -38,6 +38,8 @@ type Destroyer interface{ Destroy() }
 type Stream struct {
 	// BeforeFence, if set, may add to a batch with a fence that is about to be submitted. It must not submit.
 	BeforeFence func() error
+	// BeforeSubmit is the same for every batch, and comes after that.
+	BeforeSubmit func() error
 
 	device    *vulkan.Device
 	current   *batch
@@ -140,6 +142,9 @@ func (s *Stream) SubmitWith(submit func(*vulkan.Commands) error) error {
 	b.err = s.Err()
 	if b.err == nil && len(b.fences) > 0 && s.BeforeFence != nil {
 		b.err = s.BeforeFence()
+	}
+	if b.err == nil && s.BeforeSubmit != nil {
+		b.err = s.BeforeSubmit()
 	}
 	s.gathered.flush()
 	b.after = append(b.after, b.fences...)

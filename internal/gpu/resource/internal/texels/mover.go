@@ -1,4 +1,5 @@
-// Package texels moves texels between images and the layouts of guest memory, on the device.
+// Package texels moves texels between images and the layouts of guest memory, on the device. It also moves
+// pages between guest memory and its copies.
 package texels
 
 import (
@@ -82,7 +83,7 @@ func (m *Mover) pipeline(p program) (pipeline *vulkan.Pipeline, err error) {
 	case pipeline != nil:
 		return pipeline, nil
 	case !m.device.Features.Storage8Bit || !m.device.Features.Storage16Bit:
-		err = errors.New("surfaces need storageBuffer8BitAccess and storageBuffer16BitAccess, which the device lacks")
+		err = errors.New("surfaces and copied memory need storageBuffer8BitAccess and storageBuffer16BitAccess, which the device lacks")
 	case p.compute != "":
 		pipeline, err = m.device.NewComputePipeline(m.layout, module(p.compute), 0, p.constants[:]...)
 	default:
