@@ -200,8 +200,6 @@ func BenchmarkKernels(b *testing.B) {
 				r, repeats := newRig(b, config), uint32(200)
 				if r.device.Type == vulkan.CPU {
 					b.Skip("on a CPU the fences take longer than the kernels")
-				} else if !config.CopyMemory {
-					repeats = 8
 				}
 				j := r.stage(b).job(name, 1)
 				each := func(run func(uint32) time.Duration) time.Duration {

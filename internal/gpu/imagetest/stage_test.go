@@ -158,12 +158,14 @@ type rig struct {
 }
 
 func newRig(t testing.TB, config render.Config) *rig {
-	r := &rig{device: vulkantest.Open(t)}
+	if config.Device == nil {
+		config.Device = vulkantest.Open(t)
+	}
+	r := &rig{device: config.Device}
 	var err error
 	r.plain, err = plain.Open(r.device.Name)
 	must(t, err)
 	t.Cleanup(r.plain.Close)
-	config.Device = r.device
 	r.title = newTitle(t, config)
 	return r
 }
