@@ -268,6 +268,26 @@ func TestBulkStaysOnTheDeviceUntilTheCPUTouchesIt(t *testing.T) {
 		if r.Stream.Serial() != serial {
 			t.Error("the CPU still waits")
 		}
+		if r.fence(); len(r.mirrors) != 0 {
+			t.Error("shared bulk has kept its mirror")
+		}
+	})
+}
+
+func TestSmallNeighboursAreBulkTogether(t *testing.T) {
+	inSetups(t, withCopies, func(t *testing.T, r *rig) {
+		const stride, size = 2048, 2000
+		at, want := r.alloc(bulky), make([]byte, bulky)
+		for range 3 {
+			for i := 0; i < bulky; i += stride {
+				r.shader(at+gpu.Address(i), size, r.fillWithNoise(want[i:i+size]))
+			}
+			r.fence()
+		}
+		if r.Stats.Compared != bulky {
+			t.Errorf("%+v", r.Stats)
+		}
+		r.same("in memory", r.peek(at, bulky), want)
 	})
 }
 
@@ -403,10 +423,12 @@ func TestAMirrorEndsWhenShadersStopWriting(t *testing.T) {
 // BenchmarkFence times a frame in which a raw pointer changes some of 256 MiB, up to its fence. The CPU leaves the result
 // alone, or reads a byte of each page. The first frame that changes those pages is reported apart.
 func BenchmarkFence(b *testing.B) {
-	const arena = 256 << 20
-	device := vulkantest.Open(b)
+	device, arena := vulkantest.Open(b), uint64(256<<20)
+	if device.Type == vulkan.CPU {
+		arena = 8 << 20
+	}
 	for _, s := range withCopies {
-		for _, size := range []uint64{4, 1 << 20, 64 << 20} {
+		for _, size := range []uint64{4, 1 << 20, arena / 4} {
 			for _, use := range []string{"unread", "read"} {
 				b.Run(fmt.Sprint(s.name, "/", size, "/", use), func(b *testing.B) {
 					r, word := newRig(b, device, s), uint32(0)

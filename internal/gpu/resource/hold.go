@@ -3,7 +3,6 @@ package resource
 import (
 	"github.com/caliban-hle/caliban/framework/memory"
 	"github.com/caliban-hle/caliban/internal/gpu"
-	"github.com/caliban-hle/caliban/internal/gpu/resource/internal/texels"
 )
 
 // holds is the pages that the CPU has to ask for because of what copies have.
@@ -24,62 +23,6 @@ func (c *Cache) hold(e extent) {
 
 func (c *Cache) held(e extent) bool { return c.Memory.Held(e.addr(), e.size()) }
 
-func (b *block) bulkFlags(e extent) []byte {
-	return b.bulk.Bytes[(e.lo-b.lo)/memory.PageSize*texels.FlagBytes:][:e.size()/memory.PageSize*texels.FlagBytes]
-}
-
-// holdBulk holds the long runs of an unpublished extent that the GPU has been seen to write all over. Those
-// that the CPU has not asked for lately are then owed, and the rest can be written back in wide stores.
-func (c *Cache) holdBulk(e extent) {
-	const shortest = 4 * memory.PageSize
-	e = extent{memory.RoundUp(e.lo, memory.PageSize), e.hi &^ (memory.PageSize - 1)}
-	if c.stopHolding == nil || e.hi < e.lo+shortest {
-		return
-	}
-	serial := c.Stream.Serial()
-	first, end := c.blocksIn(e)
-	for _, b := range c.blocks[first:end] {
-		bulk := func(page extent) bool { return b.bulkFlags(page)[0] != 0 && b.page(page.lo).shared < serial }
-		lazy := func(page extent) bool { return b.page(page.lo).eager < serial }
-		_ = e.intersect(b.extent).runs(bulk, func(run extent) error {
-			if run.size() < shortest {
-				return nil
-			}
-			// A hold that fails may have got part of the way.
-			if c.holding.set(run, true); !c.held(run) && !c.Memory.Hold(run.addr(), run.size()) {
-				return nil
-			}
-			return run.runs(lazy, func(run extent) error {
-				c.unpublished.remove(run)
-				c.owed.set(run, true)
-				return nil
-			})
-		})
-	}
-}
-
-// copiedPages calls do for the pages of an extent that are in copies.
-func (c *Cache) copiedPages(e extent, do func(*copiedPage)) {
-	first, end := c.blocksIn(e)
-	for _, b := range c.blocks[first:end] {
-		for at := max(e.lo, b.lo) &^ (memory.PageSize - 1); b.pages != nil && at < min(e.hi, b.hi); at += memory.PageSize {
-			do(b.page(at))
-		}
-	}
-}
-
-// wantedBack has the next fences write an extent back, since waiting for it later takes longer.
-func (c *Cache) wantedBack(e extent) {
-	until := c.Stream.Serial() + patience
-	c.copiedPages(e, func(p *copiedPage) { p.eager = until })
-}
-
-// keepShared has the next fences leave an extent to the CPU.
-func (c *Cache) keepShared(e extent) {
-	until := c.Stream.Serial() + patience
-	c.copiedPages(e, func(p *copiedPage) { p.shared = until })
-}
-
 // Label is gpu.Backend's. A label is stored whatever holds its page, so older data must not follow it there.
 func (c *Cache) Label(at gpu.Address) (err error) {
 	page := extentOf(at, 1).rounded(memory.PageSize)
@@ -87,7 +30,7 @@ func (c *Cache) Label(at gpu.Address) (err error) {
 		err = c.Retry(func() error { return c.Sync(gpu.Address(page.lo), page.size()) })
 		c.letGo(page)
 	}
-	c.keepShared(page)
+	c.copiedPages(page, func(_ uint64, p *copiedPage) { p.shared = c.Stream.Serial() + patience })
 	return err
 }
 
@@ -122,8 +65,7 @@ func (c *Cache) recall(page memory.Addr) {
 	if owners := c.owned.in(touched); len(owners) > 0 {
 		e, known = e.union(owners[0].extent), true
 	} else if runs := c.holding.in(touched); len(runs) > 0 {
-		e, known = c.readAhead(touched).intersect(runs[0].extent), true
-		c.learn(touched, e)
+		e, known = c.readAhead(touched, runs[0].extent), true
 	} else {
 		// It has been flushed already, as has the rest up to the next owners.
 		c.index.each(touched, func(p *plane) { e, known = e.union(p.extent), true })
@@ -142,25 +84,6 @@ func (c *Cache) recall(page memory.Addr) {
 		c.recalled = e
 		c.letGo(e)
 	}
-}
-
-// readAhead returns what to bring back with a page. It grows while the CPU goes through memory in order.
-func (c *Cache) readAhead(touched extent) extent {
-	const least, growth = 256 << 10, 4
-	if touched.lo == c.recalled.hi {
-		return extent{touched.lo, touched.lo + max(least, growth*c.recalled.size())}
-	}
-	return touched.rounded(least)
-}
-
-// learn makes the next recall of an extent cheaper. If the CPU has to wait although fences write its page back, there will be none.
-func (c *Cache) learn(touched, e extent) {
-	eager := false
-	c.copiedPages(touched, func(p *copiedPage) { eager = p.eager >= c.Stream.Serial() })
-	if eager && c.writing(touched) {
-		c.keepShared(e)
-	}
-	c.wantedBack(e)
 }
 
 // Detach stops the CPU's accesses from reaching the cache. Call it with the lock held, before the

@@ -99,7 +99,7 @@ func (c *Cache) beforeSubmit() error {
 	c.dropIdleOutboxes()
 	for i := len(c.mirrors) - 1; i >= 0; i-- {
 		b, step := c.mirrors[i], c.loadMirror
-		if b.favored+patience < c.Stream.Serial() {
+		if serial := c.Stream.Serial(); b.favored+patience < serial || serial < b.refused {
 			step = c.evacuate
 		}
 		if err := step(b); err != nil {

@@ -36,9 +36,9 @@ func (c *Cache) noteUpload(b *block, e extent, stamp memory.Stamp) {
 	for at := e.lo; at < e.hi; at += memory.PageSize {
 		p := b.page(at)
 		p.stamp, p.uploaded = stamp, true
-	}
-	if b.bulk != nil {
-		clear(b.bulkFlags(e)) // the CPU uses these pages
+		if b.bulk != nil {
+			b.doubtBulk(at, c.Stream.Serial())
+		}
 	}
 	c.Stats.Uploaded += e.size()
 }

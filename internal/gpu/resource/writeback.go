@@ -112,8 +112,7 @@ func (c *Cache) settle(e extent) error {
 	if serial == 0 {
 		return nil
 	}
-	if c.onlyInCopies(e) {
-		c.wantedBack(e)
+	if c.noteRead(e, true); c.onlyInCopies(e) {
 		err := c.writeBack(e)
 		// One wait had better serve the reads that follow, unless that takes a look at all memory.
 		if c.piecemeal > 0 {
@@ -133,24 +132,26 @@ func (c *Cache) settle(e extent) error {
 // publishWrites has the current batch bring what is unpublished to guest memory, or has the CPU ask for it.
 func (c *Cache) publishWrites() error {
 	c.piecemeal = 0
-	for _, u := range slices.Clone(c.unpublished) {
-		c.holdBulk(u.extent)
+	if c.stopHolding != nil {
+		for _, run := range pagesOf(c.unpublished, everything) {
+			c.holdBulk(run.extent)
+		}
 	}
-	var pages ranges[bool]
-	for _, u := range c.unpublished {
-		pages.set(u.rounded(memory.PageSize), true)
+	return c.writePages(pagesOf(c.unpublished, everything))
+}
+
+// pagesOf returns the pages that some ranges touch, within whole pages.
+func pagesOf(list []entry[bool], within extent) (pages ranges[bool]) {
+	for _, u := range list {
+		pages.set(u.intersect(within).rounded(memory.PageSize), true)
 	}
-	return c.writePages(pages)
+	return pages
 }
 
 // writeBack has the current batch bring all that copies have of an extent's pages to guest memory.
 func (c *Cache) writeBack(e extent) error {
 	e = e.rounded(memory.PageSize)
-	var pages ranges[bool]
-	for _, u := range slices.Concat(c.unpublished.in(e), c.owed.in(e)) {
-		pages.set(u.intersect(e).rounded(memory.PageSize), true)
-	}
-	return c.writePages(pages)
+	return c.writePages(pagesOf(slices.Concat(c.unpublished.in(e), c.owed.in(e)), e))
 }
 
 func (c *Cache) writePages(pages ranges[bool]) error {
@@ -162,7 +163,8 @@ func (c *Cache) writePages(pages ranges[bool]) error {
 	for _, run := range pages {
 		first, end := c.blocksIn(run.extent)
 		for _, b := range c.blocks[first:end] {
-			err := run.intersect(b.extent).split(c.held, func(e extent, held bool) error { return c.writeRun(commands, b, e, held) })
+			alone := func(page extent) bool { return c.held(page) && b.page(page.lo).shared < c.Stream.Serial() }
+			err := run.intersect(b.extent).split(alone, func(e extent, alone bool) error { return c.writeRun(commands, b, e, alone) })
 			if err != nil {
 				return err
 			}
@@ -171,10 +173,10 @@ func (c *Cache) writePages(pages ranges[bool]) error {
 	return nil
 }
 
-// writeRun writes back pages that are all held, or none.
-func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, held bool) error {
+// writeRun writes back whole pages, which the GPU has to itself or not.
+func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, alone bool) error {
 	way, posted := texels.Exact, b.guest == nil
-	if held {
+	if alone {
 		way = texels.Wide
 		c.holding.set(e, true)
 		c.expect(e, posted)
@@ -200,7 +202,7 @@ func (c *Cache) movePages(commands *vulkan.Commands, b *block, whole extent, way
 		e, offset := extent{at, min(at+most, whole.hi)}, at-b.lo
 		pages, how := texels.Pages{
 			Device: uint64(b.buffer.Address) + offset, Shadow: uint64(b.shadow.Address) + offset,
-			Bulk: uint64(b.bulk.Address) + offset/memory.PageSize*texels.FlagBytes,
+			Bulk: uint64(b.bulk.Address) + offset/memory.PageSize*texels.FlagBytes, Mark: uint64(c.Stream.Serial()),
 		}, way
 		if b.guest != nil {
 			pages.Other = uint64(b.guest.Address) + offset

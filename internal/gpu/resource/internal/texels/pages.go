@@ -30,8 +30,8 @@ const (
 // Pages has the device addresses for a run of guest pages.
 type Pages struct {
 	Device, Shadow, Other uint64
-	// Bulk is set for a page that has changes all over.
-	Bulk uint64
+	// Bulk gets the low half of Mark for a page that seems to have changes all over.
+	Bulk, Mark uint64
 	// Flags and Masks start as zeros. Post sets them for the pages and the bytes that it leaves.
 	Flags, Masks uint64
 }

@@ -13,7 +13,7 @@ layout(buffer_reference, buffer_reference_align = 1) buffer Byte { uint8_t v; };
 const uint load = 0, reload = 1, exact = 2, wide = 3, post = 4;
 layout(constant_id = 0) const uint way = load;
 
-layout(push_constant) uniform Pages { uint64_t device, shadow, other, bulk, flags, masks; };
+layout(push_constant) uniform Pages { uint64_t device, shadow, other, bulk, mark, flags, masks; };
 
 const uint pageBytes = 16384, quarter = pageBytes / 4;
 
@@ -71,7 +71,7 @@ void main() {
             Word4(shadow + at).v = value;
         }
     }
-    if (way != reload && quarters == 4) Word(bulk + 4 * page).v = 1;
+    if (way != reload && quarters >= 2) Word(bulk + 4 * page).v = uint(mark);
     if (way == post && quarters != 0) {
         Word(flags + 4 * page).v = 1;
         Word2(masks + 8 * (256 * page + lane)).v = mask;
