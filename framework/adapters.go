@@ -4,14 +4,14 @@ package framework
 
 // Func0 makes a row from a handler with 0 guest arguments and a result.
 func Func0[L any, R Arg](name string, f func(L, *Thread) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		return func(t *Thread) { t.Return(word(f(l, t))) }
 	})
 }
 
 // Func1 makes a row from a handler with 1 guest arguments and a result.
 func Func1[L any, A0, R Arg](name string, f func(L, *Thread, A0) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		return func(t *Thread) { t.Return(word(f(l, t, *(*A0)(t.locate(at0))))) }
 	})
@@ -19,7 +19,7 @@ func Func1[L any, A0, R Arg](name string, f func(L, *Thread, A0) R, s Support) E
 
 // Func2 makes a row from a handler with 2 guest arguments and a result.
 func Func2[L any, A0, A1, R Arg](name string, f func(L, *Thread, A0, A1) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		return func(t *Thread) { t.Return(word(f(l, t, *(*A0)(t.locate(at0)), *(*A1)(t.locate(at1))))) }
@@ -28,7 +28,7 @@ func Func2[L any, A0, A1, R Arg](name string, f func(L, *Thread, A0, A1) R, s Su
 
 // Func3 makes a row from a handler with 3 guest arguments and a result.
 func Func3[L any, A0, A1, A2, R Arg](name string, f func(L, *Thread, A0, A1, A2) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -40,7 +40,7 @@ func Func3[L any, A0, A1, A2, R Arg](name string, f func(L, *Thread, A0, A1, A2)
 
 // Func4 makes a row from a handler with 4 guest arguments and a result.
 func Func4[L any, A0, A1, A2, A3, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -53,7 +53,7 @@ func Func4[L any, A0, A1, A2, A3, R Arg](name string, f func(L, *Thread, A0, A1,
 
 // Func5 makes a row from a handler with 5 guest arguments and a result.
 func Func5[L any, A0, A1, A2, A3, A4, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -67,7 +67,7 @@ func Func5[L any, A0, A1, A2, A3, A4, R Arg](name string, f func(L, *Thread, A0,
 
 // Func6 makes a row from a handler with 6 guest arguments and a result.
 func Func6[L any, A0, A1, A2, A3, A4, A5, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -82,7 +82,7 @@ func Func6[L any, A0, A1, A2, A3, A4, A5, R Arg](name string, f func(L, *Thread,
 
 // Func7 makes a row from a handler with 7 guest arguments and a result.
 func Func7[L any, A0, A1, A2, A3, A4, A5, A6, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -98,7 +98,7 @@ func Func7[L any, A0, A1, A2, A3, A4, A5, A6, R Arg](name string, f func(L, *Thr
 
 // Func8 makes a row from a handler with 8 guest arguments and a result.
 func Func8[L any, A0, A1, A2, A3, A4, A5, A6, A7, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -115,7 +115,7 @@ func Func8[L any, A0, A1, A2, A3, A4, A5, A6, A7, R Arg](name string, f func(L, 
 
 // Func9 makes a row from a handler with 9 guest arguments and a result.
 func Func9[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -133,7 +133,7 @@ func Func9[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, R Arg](name string, f func
 
 // Func10 makes a row from a handler with 10 guest arguments and a result.
 func Func10[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -152,7 +152,7 @@ func Func10[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, R Arg](name string, f
 
 // Func11 makes a row from a handler with 11 guest arguments and a result.
 func Func11[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -172,7 +172,7 @@ func Func11[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, R Arg](name stri
 
 // Func12 makes a row from a handler with 12 guest arguments and a result.
 func Func12[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -193,7 +193,7 @@ func Func12[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, R Arg](name
 
 // Func13 makes a row from a handler with 13 guest arguments and a result.
 func Func13[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -215,7 +215,7 @@ func Func13[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, R Arg]
 
 // Func14 makes a row from a handler with 14 guest arguments and a result.
 func Func14[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, R Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13) R, s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13) R](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -238,14 +238,14 @@ func Func14[L any, A0, A1, A2, A3, A4, A5, A6, A7, A8, A9, A10, A11, A12, A13, R
 
 // Proc0 makes a row from a handler with 0 guest arguments and no result.
 func Proc0[L any](name string, f func(L, *Thread), s Support) Export[L] {
-	return typed[L, func(L, *Thread)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		return func(t *Thread) { f(l, t) }
 	})
 }
 
 // Proc1 makes a row from a handler with 1 guest arguments and no result.
 func Proc1[L any, A0 Arg](name string, f func(L, *Thread, A0), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		return func(t *Thread) { f(l, t, *(*A0)(t.locate(at0))) }
 	})
@@ -253,7 +253,7 @@ func Proc1[L any, A0 Arg](name string, f func(L, *Thread, A0), s Support) Export
 
 // Proc2 makes a row from a handler with 2 guest arguments and no result.
 func Proc2[L any, A0, A1 Arg](name string, f func(L, *Thread, A0, A1), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		return func(t *Thread) { f(l, t, *(*A0)(t.locate(at0)), *(*A1)(t.locate(at1))) }
@@ -262,7 +262,7 @@ func Proc2[L any, A0, A1 Arg](name string, f func(L, *Thread, A0, A1), s Support
 
 // Proc3 makes a row from a handler with 3 guest arguments and no result.
 func Proc3[L any, A0, A1, A2 Arg](name string, f func(L, *Thread, A0, A1, A2), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -272,7 +272,7 @@ func Proc3[L any, A0, A1, A2 Arg](name string, f func(L, *Thread, A0, A1, A2), s
 
 // Proc4 makes a row from a handler with 4 guest arguments and no result.
 func Proc4[L any, A0, A1, A2, A3 Arg](name string, f func(L, *Thread, A0, A1, A2, A3), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -285,7 +285,7 @@ func Proc4[L any, A0, A1, A2, A3 Arg](name string, f func(L, *Thread, A0, A1, A2
 
 // Proc5 makes a row from a handler with 5 guest arguments and no result.
 func Proc5[L any, A0, A1, A2, A3, A4 Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -299,7 +299,7 @@ func Proc5[L any, A0, A1, A2, A3, A4 Arg](name string, f func(L, *Thread, A0, A1
 
 // Proc6 makes a row from a handler with 6 guest arguments and no result.
 func Proc6[L any, A0, A1, A2, A3, A4, A5 Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -314,7 +314,7 @@ func Proc6[L any, A0, A1, A2, A3, A4, A5 Arg](name string, f func(L, *Thread, A0
 
 // Proc7 makes a row from a handler with 7 guest arguments and no result.
 func Proc7[L any, A0, A1, A2, A3, A4, A5, A6 Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]
@@ -330,7 +330,7 @@ func Proc7[L any, A0, A1, A2, A3, A4, A5, A6 Arg](name string, f func(L, *Thread
 
 // Proc8 makes a row from a handler with 8 guest arguments and no result.
 func Proc8[L any, A0, A1, A2, A3, A4, A5, A6, A7 Arg](name string, f func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7), s Support) Export[L] {
-	return typed[L, func(L, *Thread, A0, A1, A2, A3, A4, A5, A6, A7)](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		at0 := at[0]
 		at1 := at[1]
 		at2 := at[2]

@@ -73,10 +73,10 @@ func row[L any](name string, s Support) Export[L] {
 	return Export[L]{entry: Entry{Symbol: Symbol{Name: name, NID: nid.Of(name)}, Support: s}}
 }
 
-// typed makes a row from a function type whose first two parameters are the module and the thread.
-func typed[L, F any](name string, s Support, bind func(L, []location) Handler) Export[L] {
+// typed makes a row from a function whose first two parameters are the module and the thread.
+func typed[L, F any](name string, f F, s Support, bind func(L, []location) Handler) Export[L] {
 	e := row[L](name, s)
-	e.entry.prototype, e.entry.hidden, e.handler = reflect.TypeFor[F](), 2, bind
+	e.entry.prototype, e.entry.hidden, e.entry.method, e.handler = reflect.TypeFor[F](), 2, f, bind
 	return e
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caliban-hle/caliban/framework/internal/gate"
 	"github.com/caliban-hle/caliban/framework/nid"
 )
 
@@ -44,6 +45,15 @@ type Entry struct {
 
 	prototype reflect.Type
 	hidden    int // leading parameters of the prototype that are not the guest's
+	method    any // the function of a typed row
+}
+
+// Direct is for the framework's own packages. It returns a faster way to what Handler calls, or nil.
+func (e *Entry) Direct(instance any) *gate.Target {
+	if e.method == nil {
+		return nil
+	}
+	return gate.Direct(e.method, instance)
 }
 
 // libraries are keyed by lower-case name and alias. They change only while packages initialise.

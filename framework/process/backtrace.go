@@ -28,7 +28,7 @@ func (p *Process) Describe(a memory.Addr) string {
 			return text
 		}
 	}
-	if offset := uint64(a - p.slots.stubs); offset < maxSlots*gate.StubSize {
+	if offset := uint64(a - p.slots.stubs); offset < stubsSize {
 		if symbol, ok := p.slots.symbol(uint32(offset / gate.StubSize)); ok {
 			return symbol.String()
 		}

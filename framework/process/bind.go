@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -10,7 +11,13 @@ import (
 	"github.com/caliban-hle/caliban/framework/memory"
 )
 
-const maxSlots = 1 << 16
+const maxSlots = len(gate.Targets{})
+
+const (
+	stubsSize = uint64(maxSlots) * gate.StubSize
+	// stubsBase is far from a round number. Branch predictors ignore an address's upper bits, and would take the stubs for an image's first code.
+	stubsBase memory.Addr = 0x7_2b4d_4000
+)
 
 // Binding is a function to give a guest address.
 type Binding struct {
@@ -28,8 +35,8 @@ type slot struct {
 }
 
 type slots struct {
-	handlers [maxSlots]framework.Handler
-	stubs    memory.Addr
+	targets gate.Targets
+	stubs   memory.Addr
 
 	mu      sync.Mutex
 	all     []*slot
@@ -38,7 +45,7 @@ type slots struct {
 
 func (s *slots) init(space *memory.Space) (err error) {
 	s.all, s.byEntry = []*slot{gate.ReturnSlot: nil}, map[*framework.Entry]memory.Addr{}
-	s.stubs, err = space.Map(memory.Region{Size: maxSlots * gate.StubSize, Kind: memory.System, Prot: memory.Execute, Name: "import stubs"}, memory.Placement{})
+	s.stubs, err = space.Map(memory.Region{Start: stubsBase, Size: stubsSize, Kind: memory.System, Prot: memory.Execute, Name: "import stubs"}, memory.Placement{})
 	return err
 }
 
@@ -72,7 +79,7 @@ func (p *Process) Bind(e *framework.Entry) (memory.Addr, error) {
 	} else {
 		b.Handler = throughGo(memory.Addr(e.Leaf), b.Signature)
 	}
-	address, err := p.addSlot(b, uint64(e.Leaf))
+	address, err := p.addSlot(b, e.Direct(instance), uint64(e.Leaf))
 	if err == nil {
 		p.slots.byEntry[e] = address
 	}
@@ -83,28 +90,26 @@ func (p *Process) Bind(e *framework.Entry) (memory.Addr, error) {
 func (p *Process) BindHandler(b Binding) (memory.Addr, error) {
 	p.slots.mu.Lock()
 	defer p.slots.mu.Unlock()
-	return p.addSlot(b, 0)
+	return p.addSlot(b, nil, 0)
 }
 
-func (p *Process) addSlot(b Binding, leaf uint64) (memory.Addr, error) {
+// addSlot uses the shortcuts, direct and leaf, only if calls are neither traced nor counted.
+func (p *Process) addSlot(b Binding, direct *gate.Target, leaf uint64) (memory.Addr, error) {
 	number := len(p.slots.all)
 	if number == maxSlots {
 		return 0, fmt.Errorf("cannot link %q: the limit is %d imported functions", b.Symbol, maxSlots-1)
 	}
-	s, handler, target := &slot{Binding: b}, b.Handler, leaf
+	s, handler := &slot{Binding: b}, b.Handler
 	if p.config.Trace != nil && p.config.Trace(b.Symbol) {
-		handler, target = p.traced(b), 0
+		handler, direct, leaf = p.traced(b), nil, 0
 	}
 	if p.config.Count || b.Support.Level == framework.LevelStub {
-		handler, target = p.counted(s, handler), 0
+		handler, direct, leaf = p.counted(s, handler), nil, 0
 	}
-	if target == 0 {
-		target = gate.Entry()
-	}
-	p.slots.all, p.slots.handlers[number] = append(p.slots.all, s), handler
+	p.slots.all, p.slots.targets[number] = append(p.slots.all, s), cmp.Or(direct, gate.Raw(handler))
 	address := p.slots.stubs.Add(uint64(number) * gate.StubSize)
 	code, _ := p.space.Backing(address, gate.StubSize)
-	copy(code, gate.Stub(uint32(number), target))
+	copy(code, gate.Stub(uint32(number), cmp.Or(leaf, gate.Entry())))
 	return address, nil
 }
 

@@ -21,6 +21,13 @@ func TestArgumentsInRegistersAndOnTheStack(t *testing.T) {
 	equal(t, "pairs", run(m.Thread, probe.Pairs, uint64(m.Address("pair"))), 12034)
 }
 
+func TestArgumentsInRegistersAlone(t *testing.T) {
+	m := start(t)
+	got := m.Call("registers", 0x7700ff, float32(1.5), 0x990003, 0x100, 5.25, 0x8_ffff_fffa, 7, -8, 9.5)
+	equal(t, "arguments", current.said, "-1 1.5 3 false 5.25 -6 7 -8 9.5 255")
+	equal(t, "the result, zero-extended", got.Uint64(), 0xfffe)
+}
+
 func TestVariadicArguments(t *testing.T) {
 	m := start(t)
 	m.Call("variadic", "ifififififffiffi", 1, .1, 2, .2, 3, .3, 4, .4, 5, .5, .6, .7, 6, .8, .9, 7)

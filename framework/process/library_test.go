@@ -1,6 +1,7 @@
 package process_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"testing"
@@ -26,6 +27,7 @@ func init() {
 	full := framework.Full
 	framework.Register("libTest", newLib,
 		framework.Func2("add", func(_ *lib, _ *framework.Thread, a, b uint64) uint64 { return a + b }, full),
+		framework.Func9("registers", (*lib).registers, full),
 		framework.Func14("mixed", (*lib).mixed, full),
 		framework.Func10("floats", func(_ *lib, _ *framework.Thread, a, b, c, d, e, f, g, h, i float64, j float32) float32 {
 			return float32(a+2*b+3*c+4*d+5*e+6*f+7*g+8*h+9*i) + 10*j
@@ -51,6 +53,14 @@ func newLib(h framework.Host) (*lib, error) {
 	counter, err := h.Alloc(8)
 	current = &lib{counter: counter}
 	return current, err
+}
+
+// registers takes all that the gate passes without an adapter. Its frame is large, so that its arguments are spilled while the stack grows.
+func (l *lib) registers(t *framework.Thread, a int8, b float32, c uint16, d bool, e float64, f int32, g, h int64, i float64) int16 {
+	var room [1 << 16]byte
+	room[t.Arg(0)&0xff] = 1
+	l.said = fmt.Sprint(a, b, c, d, e, f, g, h, i, bytes.IndexByte(room[:], 1))
+	return -2
 }
 
 func (l *lib) mixed(_ *framework.Thread, a int8, b float32, c uint16, d bool, e int32, f float64, g, h int64, i int32, j float64, k uint8, m, n, o int64) int32 {

@@ -71,13 +71,11 @@ func (t *thread) stop(reason error, crash bool, r framework.Registers) *Stop {
 	for _, a := range p.backtrace(r) {
 		s.Backtrace = append(s.Backtrace, p.Describe(a))
 	}
-	kept := uint64(len(t.history))
-	for i := t.calls - min(t.calls, kept); i < t.calls; i++ {
-		past := t.history[i%kept]
-		symbol, _ := p.slots.symbol(past.slot)
-		line := fmt.Sprintf("%v(%#x, %#x, %#x) from %s", symbol, past.args[0], past.args[1], past.args[2], p.Describe(memory.Addr(past.caller)))
-		if past.returned {
-			line += fmt.Sprintf(" = %#x", past.result)
+	for _, past := range t.History() {
+		symbol, _ := p.slots.symbol(past.Slot)
+		line := fmt.Sprintf("%v(%#x, %#x, %#x) from %s", symbol, past.Args[0], past.Args[1], past.Args[2], p.Describe(memory.Addr(past.Caller)))
+		if past.Returned {
+			line += fmt.Sprintf(" = %#x", past.Result)
 		}
 		s.Calls = append(s.Calls, line)
 	}

@@ -17,21 +17,10 @@ import (
 // nudgeInterval is how soon an interrupt's signal is sent again if the thread has not answered.
 const nudgeInterval = time.Millisecond
 
-// pastCall is a call kept for crash reports.
-type pastCall struct {
-	slot           uint32
-	returned       bool
-	args           [3]uint64
-	caller, result uint64
-}
-
 // thread is the engine behind a framework.Thread.
 type thread struct {
 	gate.Thread
-	public   *framework.Thread
-	handlers *[maxSlots]framework.Handler
-	calls    uint64
-	history  [16]pastCall
+	public *framework.Thread
 
 	process *Process
 	name    atomic.Pointer[string]
@@ -44,29 +33,6 @@ type thread struct {
 	mu         sync.Mutex
 	interrupts []func(*framework.Thread, *framework.Registers)
 	ended      bool // its memory may be unmapped
-}
-
-// server returns the function that the gate calls for every import. It is a closure because a method value would add a call,
-// and is not inlined because the compiler would then inline nothing into the closure.
-//
-//go:noinline
-func (t *thread) server() func() {
-	return func() {
-		f := &t.Frame
-		if f.SP > t.Ceiling {
-			t.CheckUnwound()
-		}
-		if f.Slot == gate.ReturnSlot {
-			t.Returned()
-			return
-		}
-		past := &t.history[t.calls%uint64(len(t.history))]
-		t.calls++
-		past.slot, past.returned, past.caller = f.Slot, false, f.Caller()
-		past.args[0], past.args[1], past.args[2] = f.Args[0], f.Args[1], f.Args[2]
-		t.handlers[uint16(f.Slot)](t.public)
-		past.result, past.returned = f.Result[0], true
-	}
 }
 
 func (t *thread) main(body func(*framework.Thread)) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/framework/internal/gate"
@@ -53,7 +54,7 @@ type threads struct {
 
 func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 	p := ts.process
-	t := &thread{process: p, handlers: &p.slots.handlers, spot: park.NewSpot(), gone: make(chan struct{})}
+	t := &thread{process: p, spot: park.NewSpot(), gone: make(chan struct{})}
 	tcb, err := t.mapMemory(spec)
 	if err != nil {
 		return nil, fmt.Errorf("create thread %q: %w", spec.Name, err)
@@ -65,8 +66,8 @@ func (ts *threads) New(spec framework.ThreadSpec) (*framework.Thread, error) {
 
 	// An interrupt before the first call reads a return address, so there must be stack above the pointer.
 	t.Context = gate.NewContext(uint64(tcb), id, t.StackTop-16, initialMXCSR)
-	t.Serve, t.Fault, t.Attend = t.server(), t.trapped, t.attend
 	t.public = framework.NewThread(t.Context, &p.space.View, t)
+	t.Targets, t.Public, t.Fault, t.Attend = &p.slots.targets, unsafe.Pointer(t.public), t.trapped, t.attend
 	t.public.SetName(spec.Name)
 	if p.TLS.Init != nil {
 		if err := p.TLS.Init(t.public); err != nil {

@@ -75,9 +75,32 @@ type Context struct {
 	hostSP, hostBP uint64
 	osThread       uint64 // the pthread that is running this thread's guest code, or 0
 	target         uint64
+	ceiling        uint64 // the stack pointer at which the innermost Call began
+	calls          uint64
 	scratch        uint32
-	_              [0x34]byte
+	_              [0x24]byte
+	history        [historyLength]PastCall
 	Snapshot
+}
+
+// historyLength is a power of two.
+const historyLength = 16
+
+// PastCall is a call kept for crash reports.
+type PastCall struct {
+	Slot           uint32
+	Returned       bool
+	Args           [3]uint64
+	Caller, Result uint64
+}
+
+// History returns the last calls that reached Go, oldest first.
+func (c *Context) History() []PastCall {
+	var past []PastCall
+	for i := c.calls - min(c.calls, historyLength); i < c.calls; i++ {
+		past = append(past, c.history[i%historyLength])
+	}
+	return past
 }
 
 // ContextSize is the room that a Context needs.

@@ -13,6 +13,9 @@ import (
 	"github.com/caliban-hle/caliban/framework/internal/native"
 )
 
+// gsCopy is the offset from FS of the word in which each OS thread keeps its GS base.
+var gsCopy = native.ThreadWord() //nolint:unused // Assembly reads it.
+
 // Install checks that this host can run guest code, and puts the shim in front of Go's signal handlers.
 func Install() error {
 	if err := CheckHost(); err != nil {

@@ -10,12 +10,13 @@ import (
 )
 
 // Each of these runs guest code until a signal stops it, or a handler returns with leave or attention set.
-func callGuest(c *Context, serve func())
-func jumpGuest(c *Context, serve func())
-func returnToGuest(c *Context, serve func())
-func resumeGuest(c *Context, serve func())
+func callGuest(c *Context, t *Thread)
+func jumpGuest(c *Context, t *Thread)
+func returnToGuest(c *Context, t *Thread)
+func resumeGuest(c *Context, t *Thread)
+func serve(c *Context, t *Thread) // begins with the handler of the call in Frame
 
-func callHost(c *Context, serve func()) //nolint:unused // Assembly calls it; this gives the collector its argument map.
+func callHost(c *Context, t *Thread) //nolint:unused // Assembly calls it; this gives the collector its argument map.
 func addresses() (entry, stopped uint64)
 
 // Entry returns the address that a stub jumps to for a Go handler.
@@ -28,12 +29,12 @@ func Entry() uint64 {
 type leave uint32
 
 const (
-	stay leave = iota
-	returned
+	stay     leave = iota
+	unserved       // the guest's function has returned, or its stack pointer is above the ceiling
 	jumped
 )
 
-// ReturnSlot is the slot that a function started by Call reaches when it returns. Its handler is Returned.
+// ReturnSlot is the slot that a function started by Call reaches when it returns.
 const ReturnSlot = 0
 
 // redZone is the stack below SP that a stopped function may be using.
@@ -42,13 +43,13 @@ const redZone = 128
 // Thread runs one guest thread. Only Interrupt may be used from another goroutine.
 type Thread struct {
 	*Context
-	// Ceiling is the stack pointer at which the innermost Call began. Serve must call CheckUnwound when SP is above it.
-	Ceiling uint64
 	// StackBottom and StackTop bound the thread's own stack, as opposed to a fiber's.
 	StackBottom, StackTop uint64
 
-	// Serve handles the call in Frame.
-	Serve func()
+	// Targets serves calls by their slot. Public is the thread as its functions take it.
+	Targets *Targets
+	Public  unsafe.Pointer
+
 	// Fault handles a trap. If it returns, the guest goes on from the snapshot.
 	Fault func(*Snapshot)
 	// Attend runs after Interrupt. The snapshot is nil if the thread is in a call.
@@ -63,7 +64,7 @@ type unwound struct{}
 
 // Call runs a guest function, with as many of its arguments on the stack as it takes.
 func (t *Thread) Call(function uint64, args []uint64, vectors [][2]uint64) Result {
-	outer, ceiling := t.Frame, t.Ceiling
+	outer, ceiling := t.Frame, t.ceiling
 	stacked := args[copy(t.Args[:], args):]
 	copy(t.Vector[:], vectors)
 	t.SP = (t.SP - redZone - 8*uint64(len(stacked))) &^ 15
@@ -79,21 +80,11 @@ func (t *Thread) Call(function uint64, args []uint64, vectors [][2]uint64) Resul
 
 	result := Result{t.Args[0], t.Args[1], t.Vector[0][0], t.Vector[1][0]}
 	outer.MXCSR, outer.FPCW = t.MXCSR, t.FPCW
-	t.Frame, t.Ceiling = outer, ceiling
+	t.Frame, t.ceiling = outer, ceiling
 	return result
 }
 
 func (t *Thread) onOwnStack() bool { return t.SP > t.StackBottom && t.SP <= t.StackTop }
-
-// CheckUnwound leaves the handlers whose callback the guest has jumped out of. The call is then served afresh further out.
-func (t *Thread) CheckUnwound() {
-	if t.onOwnStack() {
-		panic(unwound{})
-	}
-}
-
-// Returned ends the innermost Call.
-func (t *Thread) Returned() { t.leave = returned }
 
 // Jump makes the handler's return a tail call of function, with the arguments in Frame.
 func (t *Thread) Jump(function uint64) { t.leave, t.target = jumped, function }
@@ -101,34 +92,41 @@ func (t *Thread) Jump(function uint64) { t.leave, t.target = jumped, function }
 // run reports whether the function returned. If not, the guest has jumped back to this level with a call to serve.
 func (t *Thread) run(first bool, ceiling uint64) (done bool) {
 	defer func() {
-		if !done && t.SP > t.Ceiling && t.SP <= ceiling && t.onOwnStack() {
+		if !done && t.SP > t.ceiling && t.SP <= ceiling && t.onOwnStack() {
 			if r := recover(); r != nil && r != (unwound{}) {
 				panic(r)
 			}
 		}
 	}()
-	t.Ceiling = ceiling
+	t.ceiling = ceiling
 	if first {
-		callGuest(t.Context, t.Serve)
+		callGuest(t.Context, t)
 	} else {
-		t.Serve()
+		t.leave = unserved
 	}
 	for {
 		if t.Trap.Signal != 0 {
 			t.stopped()
-			resumeGuest(t.Context, t.Serve)
+			resumeGuest(t.Context, t)
 			continue
 		}
 		why := t.leave
 		t.leave = stay
 		switch why {
-		case returned:
-			return true
+		case unserved:
+			if t.SP > t.ceiling && t.onOwnStack() {
+				// The guest has jumped out of a callback. The call is served further out, once the handlers between have been left.
+				panic(unwound{})
+			}
+			if uint16(t.Slot) == ReturnSlot {
+				return true
+			}
+			serve(t.Context, t)
 		case jumped:
-			jumpGuest(t.Context, t.Serve)
+			jumpGuest(t.Context, t)
 		default:
 			t.Poll()
-			returnToGuest(t.Context, t.Serve)
+			returnToGuest(t.Context, t)
 		}
 	}
 }

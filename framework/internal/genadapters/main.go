@@ -51,7 +51,7 @@ func adapter(out *bytes.Buffer, n int, hasResult bool) {
 	fmt.Fprintf(out, `
 // %s makes a row from a handler with %d guest arguments and %s.
 func %[1]s[%[4]s](name string, f %s, s Support) Export[L] {
-	return typed[L, %[5]s](name, s, func(l L, at []location) Handler {
+	return typed(name, f, s, func(l L, at []location) Handler {
 		%sreturn func(t *Thread) { %s }
 	})
 }

@@ -32,4 +32,5 @@ int pages_fault(uint64_t address, int write, int preemptible);
 struct layout { uint64_t host_sp, host_bp, os_thread, trap, registers, xsave, xsave_size, stopped; };
 
 void shim_install(struct layout);
+uint64_t thread_word(void);
 void shim_kick(uint64_t os_thread);

@@ -104,3 +104,6 @@ func InstallShim(l Layout) { C.shim_install(*(*C.struct_layout)(unsafe.Pointer(&
 
 // Kick signals an OS thread, so that the guest code on it returns from the gate.
 func Kick(osThread uint64) { C.shim_kick(C.uint64_t(osThread)) }
+
+// ThreadWord returns the offset from FS of a word that each OS thread has to itself. It starts as 0.
+func ThreadWord() uint64 { return uint64(C.thread_word()) }

@@ -90,3 +90,10 @@ void shim_install(struct layout l) {
 
 // SIGURG is Go's own preemption signal, which it ignores when it did not ask for one.
 void shim_kick(uint64_t os_thread) { pthread_kill((pthread_t)os_thread, SIGURG); }
+
+uint64_t thread_word(void) {
+    static __thread uint64_t word __attribute__((tls_model("initial-exec")));
+    uint64_t base;
+    __asm__("mov %%fs:0, %0" : "=r"(base));
+    return (uint64_t)&word - base;
+}
