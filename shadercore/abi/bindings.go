@@ -174,16 +174,17 @@ type Bindings struct {
 	// Pages, if set, is what Bind may read of its Memory in place. A shader that is bound often then does
 	// that in native code, which is several times faster.
 	Pages *Pages
-	// Work is Bind's working memory. Binding is a little faster with the one that the same shader last left.
+	// Work is Bind's working memory.
 	Work []uint64
 }
 
 // SetSystem gives the device addresses of the system buffer and of the page
 // table (0 unless Info.PageTable), and the id to report faults under.
 func (b *Bindings) SetSystem(system, pageTable uint64, shaderID uint32) {
-	b.setAddress(ParamSystem, system)
-	b.setAddress(ParamPageTable, pageTable)
-	b.Params[ParamShaderID] = shaderID
+	p := (*[ParamBuffers]uint32)(b.Params)
+	p[ParamSystem], p[ParamSystem+1] = uint32(system), uint32(system>>32)
+	p[ParamPageTable], p[ParamPageTable+1] = uint32(pageTable), uint32(pageTable>>32)
+	p[ParamShaderID] = shaderID
 }
 
 // SetBuffer gives the device address of Buffers[i].Address, and how many bytes
@@ -192,8 +193,8 @@ func (b *Bindings) SetSystem(system, pageTable uint64, shaderID uint32) {
 // the descriptor's range but past size is reported as a fault.
 func (b *Bindings) SetBuffer(i int, device uint64, size uint32) {
 	at := ParamBuffers + i*ParamBufferWords
-	b.setAddress(at, device)
-	b.Params[at+2] = size
+	p := b.Params[at : at+3 : at+3]
+	p[0], p[1], p[2] = uint32(device), uint32(device>>32), size
 }
 
 func (b *Bindings) setAddress(at int, address uint64) {

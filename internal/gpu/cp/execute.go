@@ -34,11 +34,11 @@ var handlers = [256]handler{
 	pm4.PrimeUTCL2:     ignore,
 	pm4.SetConfigReg:   ignore, // these tune the hardware and change no result
 
-	pm4.SetContextReg:       (*queue).setContext,
-	pm4.SetShReg:            (*queue).setShader,
-	pm4.SetShRegIndex:       (*queue).setShader,
-	pm4.SetUconfigReg:       (*queue).setUserConfig,
-	pm4.SetUconfigRegIndex:  (*queue).setUserConfig,
+	pm4.SetContextReg:       setRegisters(contextFile),
+	pm4.SetShReg:            setRegisters(shaderFile),
+	pm4.SetShRegIndex:       setRegisters(shaderFile),
+	pm4.SetUconfigReg:       setRegisters(userConfigFile),
+	pm4.SetUconfigRegIndex:  setRegisters(userConfigFile),
 	pm4.LoadContextRegIndex: loadRegisters(contextFile),
 	pm4.LoadShRegIndex:      loadRegisters(shaderFile),
 	pm4.LoadUconfigRegIndex: loadRegisters(userConfigFile),

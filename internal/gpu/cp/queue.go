@@ -64,6 +64,11 @@ func (q *queue) turn() (packets int, err error) {
 			q.leave()
 			continue
 		}
+		if q.Recorder == nil && len(q.waitingIn) == 0 {
+			if q.setUserData(b); b.at >= b.end {
+				continue
+			}
+		}
 		at := position{b.start, b.at} // the packet may replace the buffer
 		var packet pm4.Packet
 		if words := b.fetched; len(words) > 0 && uint(pm4.Header(words[0]).Plain()-1) < uint(len(words)) {
@@ -73,13 +78,10 @@ func (q *queue) turn() (packets int, err error) {
 		}
 		q.history[q.packets%uint(len(q.history))].packet = packet
 		b.at, b.fetched = b.at+len(packet), b.fetched[len(packet):]
-		switch header := packet.Header(); {
-		case q.Recorder != nil:
-			err = q.executeRecorded(packet)
-		case header&kindMask == setShaderKind: // most packets are
-			err = q.setRegisters(shaderFile, packet.Body())
-		default:
+		if q.Recorder == nil {
 			err = q.execute(packet)
+		} else {
+			err = q.executeRecorded(packet)
 		}
 		if err != nil || len(q.waitingIn) > 0 {
 			if err = q.settle(at, packet, err); errors.Is(err, errWait) {
@@ -93,8 +95,25 @@ func (q *queue) turn() (packets int, err error) {
 	return packets, nil
 }
 
-// kindMask is a header's type, opcode and predication.
-const kindMask, setShaderKind = 3<<30 | 0xff<<8 | pm4.Predicated, 3<<30 | pm4.Header(pm4.SetShReg)<<8
+// setUserData runs the packets at the buffer's position that set nothing but user data, as most do.
+func (q *queue) setUserData(b *buffer) {
+	const kindMask, kind = 3<<30 | 0xff<<8 | pm4.Predicated, 3<<30 | pm4.Header(pm4.SetShReg)<<8
+	words, at := b.fetched, 0
+	for at+2 < len(words) && pm4.Header(words[at])&kindMask == kind {
+		first, count := words[at+1], words[at]>>16&0x3fff
+		end := at + 2 + int(count)
+		if first >= uint32(len(userDataFrom)) || count-1 >= uint32(userDataFrom[first]) || end > len(words) {
+			break
+		}
+		q.history[q.packets%uint(len(q.history))].packet = words[at:end:end]
+		for i := at + 2; i < end; i++ {
+			q.registers.Shader[first] = words[i]
+			first++
+		}
+		q.packets, at = q.packets+1, end
+	}
+	b.at, b.fetched = b.at+at, words[at:]
+}
 
 func (q *queue) top() *buffer { return &q.buffers[len(q.buffers)-1] }
 

@@ -33,6 +33,16 @@ func isUserData(offset uint32) bool {
 	return offset < graphicsStages && offset%stageStride-first < 32 || offset-computeFirst < 16
 }
 
+// userDataFrom counts the registers of user data from each offset on.
+var userDataFrom = func() (counts [len(gpu.Registers{}.Shader)]uint8) {
+	for offset := len(counts) - 2; offset >= 0; offset-- {
+		if isUserData(uint32(offset)) {
+			counts[offset] = 1 + counts[offset+1]
+		}
+	}
+	return counts
+}()
+
 func (q *queue) newVersion() uint64 {
 	q.versions++
 	return q.versions
@@ -83,11 +93,9 @@ func (q *queue) locate(number uint32) (file, uint32, error) {
 	return 0, 0, fmt.Errorf("register %#x is not implemented", number)
 }
 
-func (q *queue) setRegisters(f file, b pm4.Body) error { return q.setRange(f, b[0]&0xffff, b[1:]) }
-
-func (q *queue) setContext(b pm4.Body) error    { return q.setRegisters(contextFile, b) }
-func (q *queue) setShader(b pm4.Body) error     { return q.setRegisters(shaderFile, b) }
-func (q *queue) setUserConfig(b pm4.Body) error { return q.setRegisters(userConfigFile, b) }
+func setRegisters(f file) handler {
+	return func(q *queue, b pm4.Body) error { return q.setRange(f, b[0]&0xffff, b[1:]) }
+}
 
 func loadRegisters(f file) handler {
 	return func(q *queue, b pm4.Body) error {

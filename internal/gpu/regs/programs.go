@@ -37,7 +37,13 @@ var stages = [...]struct{ program, rsrc1, userData int }{
 
 // UserData returns a program's user SGPRs.
 func UserData(r *gpu.Registers, s *abi.State) []uint32 {
-	return r.Shader[stages[s.Stage].userData:][:s.UserSGPRs()]
+	first, count := UserDataOf(s)
+	return r.Shader[first:][:count]
+}
+
+// UserDataOf returns where UserData is among the shader registers.
+func UserDataOf(s *abi.State) (first, count uint32) {
+	return uint32(stages[s.Stage].userData), uint32(s.UserSGPRs())
 }
 
 func program(r *gpu.Registers, stage abi.Stage, wave32, tmpRing uint32) abi.State {

@@ -44,7 +44,7 @@ func (r *Renderer) dispatch(g *gpu.Registers, d *gpu.Dispatch, grid *regs.Grid) 
 	}
 	s := &c.stage
 	s.bindings.Threads = grid.Threads
-	if err := r.choose(s, c.program, regs.UserData(g, &c.program.state)); err != nil {
+	if err := r.choose(s, c.program, c.program.userData(g)); err != nil {
 		return err
 	}
 	borderColors := regs.Address(g.UserConfig[regs.ComputeBorderColorBase], g.UserConfig[regs.ComputeBorderColorBase+1])

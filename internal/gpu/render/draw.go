@@ -57,7 +57,7 @@ func (r *Renderer) drawVertices(g *gpu.Registers, d *gpu.Draw) error {
 	if err := r.choosePixel(g); err != nil {
 		return err
 	}
-	if err := r.chooseVertex(regs.UserData(g, &gr.state.vertex.state)); err != nil {
+	if err := r.chooseVertex(gr.state.vertex.userData(g)); err != nil {
 		return err
 	}
 	var call vulkan.Draw
@@ -114,7 +114,7 @@ func (gr *graphics) newSets(sets *[2]vulkan.DynamicSet) {
 func (r *Renderer) choosePixel(g *gpu.Registers) error {
 	gr := &r.graphics
 	if p := gr.state.pixel; p != nil {
-		return r.choose(&gr.pixel, p, regs.UserData(g, &p.state))
+		return r.choose(&gr.pixel, p, p.userData(g))
 	}
 	gr.pixel.variant = nil
 	return nil

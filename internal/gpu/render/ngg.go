@@ -57,7 +57,7 @@ func (r *Renderer) deriveGroups(g *gpu.Registers) (abi.State, error) {
 // drawPassthrough runs the program as a vertex shader, unless it turns out to need its group.
 func (r *Renderer) drawPassthrough(g *gpu.Registers, d *gpu.Draw) error {
 	err := r.drawVertices(g, d)
-	if !errors.Is(err, abi.ErrNeedsGroup) {
+	if err == nil || !errors.Is(err, abi.ErrNeedsGroup) {
 		return err
 	}
 	s := &r.graphics.state

@@ -9,6 +9,7 @@ import (
 	"github.com/caliban-hle/caliban/host/vulkan"
 	"github.com/caliban-hle/caliban/internal/gpu"
 	"github.com/caliban-hle/caliban/internal/gpu/pm4"
+	"github.com/caliban-hle/caliban/internal/gpu/regs"
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 	"github.com/caliban-hle/caliban/shadercore"
 	"github.com/caliban-hle/caliban/shadercore/abi"
@@ -17,6 +18,8 @@ import (
 // program is the code at an address, in one state.
 type program struct {
 	state abi.State
+	// firstUserData and userWords say which shader registers are its user data.
+	firstUserData, userWords uint32
 	// variants has the most recently used first.
 	variants []*variant
 	// failure is why the code with the fingerprint failed has had no module, failures times in a row.
@@ -36,7 +39,6 @@ type variant struct {
 	// checked is when the code was last seen to be the module's. A title must wait for the GPU
 	// before it replaces code, so once a batch is enough, unless the command processor writes.
 	checked codeEpoch
-	work    []uint64
 }
 
 type codeEpoch struct {
@@ -50,9 +52,14 @@ func (r *Renderer) program(state *abi.State) *program {
 	p := r.programs[*state]
 	if p == nil {
 		p = &program{state: *state}
+		p.firstUserData, p.userWords = regs.UserDataOf(state)
 		r.programs[*state] = p
 	}
 	return p
+}
+
+func (p *program) userData(g *gpu.Registers) []uint32 {
+	return g.Shader[p.firstUserData : p.firstUserData+p.userWords]
 }
 
 // stage is one shader of a draw or dispatch. It takes three steps: choose, bind and describe.
@@ -80,11 +87,20 @@ func (s *stage) put(i int, to vulkan.Descriptor) {
 // choose finds the module that serves a program with this user data, and fills the bindings.
 func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 	now := codeEpoch{r.stream.Serial(), r.memory.transfers}
+	if len(p.variants) > 0 && p.variants[0].checked == now && p.variants[0].Bind(userData, &r.memory, &s.bindings) {
+		s.variant = p.variants[0]
+		return nil
+	}
+	return r.search(s, p, userData, now)
+}
+
+func (r *Renderer) search(s *stage, p *program, userData []uint32, now codeEpoch) error {
+	s.bindings.Pages = r.cache.Settled()
 	for i, v := range p.variants {
-		if v.checked != now && !v.matches(&r.memory, p.state.Address, &s.code) {
+		if v.checked == now && i == 0 || v.checked != now && !v.matches(&r.memory, p.state.Address, &s.code) {
 			continue
 		}
-		if v.checked = now; r.fits(s, v, userData) {
+		if v.checked = now; v.Bind(userData, &r.memory, &s.bindings) {
 			if s.variant = v; i > 0 {
 				copy(p.variants[1:], p.variants[:i])
 				p.variants[0] = v
@@ -118,61 +134,76 @@ func (r *Renderer) choose(s *stage, p *program, userData []uint32) error {
 	return nil
 }
 
-// fits binds a variant with working memory of its own, so that only what has changed since its last use is computed.
-func (r *Renderer) fits(s *stage, v *variant, userData []uint32) bool {
-	s.bindings.Work, s.bindings.Pages = v.work, r.cache.Settled()
-	ok := v.Bind(userData, &r.memory, &s.bindings)
-	v.work, s.bindings.Work = s.bindings.Work, nil
-	return ok
-}
-
 // bind brings a stage's buffers, images and samplers to the device. It may submit: see settle.
 func (r *Renderer) bind(s *stage, borderColors gpu.Address) (err error) {
-	b, system := &s.bindings, uint64(r.system.Address)
+	b := &s.bindings
 	if n := 1 + len(b.Images) + len(b.Samplers); n != len(s.descriptors) {
 		s.descriptors, s.layout = slices.Grow(s.descriptors[:0], n)[:n], nil
 	}
-	for i := range b.Images {
-		view, err := r.cache.Image(&b.Images[i], &s.Images[i])
+	if len(s.descriptors) > 1 {
+		if err := r.bindTextures(s, borderColors); err != nil {
+			return err
+		}
+	}
+	var pageTable uint64
+	if s.PageTable {
+		if pageTable, err = r.bindPageTable(s); err != nil {
+			return err
+		}
+	}
+	b.SetSystem(uint64(r.system.Address), pageTable, s.id)
+	for i := range b.Buffers {
+		if err := r.bindBuffer(s, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Renderer) bindTextures(s *stage, borderColors gpu.Address) error {
+	images, samplers := s.bindings.Images, s.bindings.Samplers
+	for i := range images {
+		view, err := r.cache.Image(&images[i], &s.Images[i])
 		if err != nil {
 			return err
 		}
 		s.put(1+i, view.Descriptor())
 	}
-	for i := range b.Samplers {
-		sampler, err := r.cache.Sampler(&b.Samplers[i], s.Samplers[i].Compare, borderColors)
+	for i := range samplers {
+		sampler, err := r.cache.Sampler(&samplers[i], s.Samplers[i].Compare, borderColors)
 		if err != nil {
 			return err
 		}
-		s.put(1+len(b.Images)+i, sampler.Descriptor())
+		s.put(1+len(images)+i, sampler.Descriptor())
 	}
-	var pageTable uint64
-	if s.PageTable {
-		if pageTable, err = r.cache.PageTable(s.PageTableWrites); err != nil {
+	return nil
+}
+
+func (r *Renderer) bindPageTable(s *stage) (uint64, error) {
+	table, err := r.cache.PageTable(s.PageTableWrites)
+	if s.PageTableWrites && !s.callsTables { // a program is trusted not to rewrite the tables that it calls through
+		r.memory.written(0, uint64(memory.Limit))
+	}
+	return table, err
+}
+
+func (r *Renderer) bindBuffer(s *stage, i int) (err error) {
+	var span stream.Span
+	buffer, use := s.bindings.Buffers[i], &s.Buffers[i]
+	if use.Window {
+		span = r.cache.Window(gpu.Address(buffer.Address))
+	} else if buffer.Address < uint64(memory.Limit) {
+		if span, err = r.cache.Buffer(gpu.Address(buffer.Address), buffer.Size, use.Written); err != nil {
 			return err
 		}
-		if s.PageTableWrites && !s.callsTables { // a program is trusted not to rewrite the tables that it calls through
-			r.memory.written(0, uint64(memory.Limit))
-		}
-	}
-	b.SetSystem(system, pageTable, s.id)
-	for i, buffer := range b.Buffers {
-		var span stream.Span
-		written := s.Buffers[i].Written
-		if s.Buffers[i].Window {
-			span, written = r.cache.Window(gpu.Address(buffer.Address)), false
-		} else if buffer.Address < uint64(memory.Limit) {
-			if span, err = r.cache.Buffer(gpu.Address(buffer.Address), buffer.Size, written); err != nil {
-				return err
-			}
-		}
-		if span.Buffer == nil {
-			b.SetBuffer(i, system+buffer.Address%8, 0)
-			continue
-		}
-		if b.SetBuffer(i, span.Address(), uint32(span.Size)); written {
+		if use.Written {
 			r.memory.written(buffer.Address, span.Size)
 		}
+	}
+	if span.Buffer == nil {
+		s.bindings.SetBuffer(i, uint64(r.system.Address)+buffer.Address%8, 0)
+	} else {
+		s.bindings.SetBuffer(i, span.Address(), uint32(span.Size))
 	}
 	return nil
 }
@@ -191,22 +222,19 @@ func (r *Renderer) settle(bind func() error) error {
 
 // describe sets s.set to a descriptor set with what bind found. It never submits.
 func (r *Renderer) describe(s *stage) error {
-	params, fresh := pm4.Bytes(s.bindings.Params), s.serial != r.stream.Serial()
-	if s.serial = 0; fresh || !r.stream.Holds(s.params, params) {
-		span, err := r.stream.Put(params, max(r.device.Limits.UniformAlignment, 16))
-		if err != nil {
-			return err
-		}
-		s.params = span
+	if serial := r.stream.Serial(); serial != s.serial {
+		s.serial, s.params, s.layout = serial, stream.Span{}, nil
+	}
+	if err := r.stream.Put(&s.params, pm4.Bytes(s.bindings.Params), max(r.device.Limits.UniformAlignment, 16)); err != nil {
+		return err
 	}
 	s.set.Offset = uint32(s.params.Offset)
-	if s.put(0, s.params.Buffer.Descriptor(s.params.Size)); fresh || s.layout != s.module.layout {
-		set, err := r.sets.get(s.module.layout, s.descriptors)
-		if err != nil {
-			return err
-		}
+	if s.put(0, s.params.Buffer.Descriptor(s.params.Size)); s.layout == s.module.layout {
+		return nil
+	}
+	set, err := r.sets.get(s.module.layout, s.descriptors)
+	if err == nil {
 		s.set.Set, s.layout = set, s.module.layout
 	}
-	s.serial = r.stream.Serial()
-	return nil
+	return err
 }

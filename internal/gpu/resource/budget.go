@@ -75,24 +75,28 @@ func outOfMemory(err error) bool {
 	return errors.Is(err, vulkan.ErrOutOfDeviceMemory) || errors.Is(err, vulkan.ErrOutOfHostMemory)
 }
 
-// retry runs a call from outside. If memory runs out, it empties the cache and runs it once more.
-func retry[T any](c *Cache, call func() (T, error)) (result T, err error) {
-	if err = c.enter(); err == nil {
-		result, err = call()
+// Retry runs a call from outside. If memory runs out, it empties the cache and runs it once more.
+func (c *Cache) Retry(call func() error) error {
+	err := c.enter()
+	if err == nil {
+		err = call()
 	}
 	if err == nil || !outOfMemory(err) {
-		return result, err
+		return err
 	}
 	if err := c.reclaim(); err != nil {
-		return result, err
+		return err
 	}
 	return call()
 }
 
-// Retry is for a caller that allocates device memory itself: if that runs out, call runs again with the cache empty.
-func (c *Cache) Retry(call func() error) error {
-	_, err := retry(c, func() (struct{}, error) { return struct{}{}, call() })
-	return err
+// retry is Retry for a call with a result.
+func retry[T any](c *Cache, call func() (T, error)) (result T, err error) {
+	err = c.Retry(func() (err error) {
+		result, err = call()
+		return err
+	})
+	return result, err
 }
 
 // reclaim evicts everything, and lowers the budget to what the device has turned out to hold.

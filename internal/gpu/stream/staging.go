@@ -1,9 +1,6 @@
 package stream
 
 import (
-	"bytes"
-	"slices"
-
 	"github.com/caliban-hle/caliban/host/vulkan"
 )
 
@@ -75,36 +72,43 @@ func (s *Stream) Stage(size, align uint64) (Span, error) {
 // the bus, where a write holds up the next atomic instruction for longer than a draw takes.
 type gathered struct {
 	room  Span
-	bytes []byte
+	used  uint64
+	bytes [MaxPut]byte
 }
+
+// MaxPut is the most that Put takes at once.
+const MaxPut, maxAlign = 32 << 10, 256
 
 func (g *gathered) flush() {
 	if g.room.Buffer != nil {
-		copy(g.room.Bytes(), g.bytes)
+		copy(g.room.Bytes(), g.bytes[:g.used])
 	}
-	g.room, g.bytes = Span{}, g.bytes[:0]
+	g.room, g.used = Span{}, 0
 }
 
-// Holds reports whether a span that Put has returned in this batch is known to have the same data.
-func (s *Stream) Holds(span Span, data []byte) bool {
-	g := &s.gathered
-	at := span.Offset - g.room.Offset
-	return span.Buffer == g.room.Buffer && at < uint64(len(g.bytes)) && bytes.Equal(g.bytes[at:][:span.Size], data)
-}
-
-// Put is Stage for a little data that the caller has ready, aligned to at most 256 bytes.
-func (s *Stream) Put(data []byte, align uint64) (Span, error) {
-	const roomBytes, roomAlign = 32 << 10, 256
+// Put is Stage for a little data that the caller has ready, aligned to at most 256 bytes. The span is
+// zero, or what Put last gave in this batch: then it may stay as it is, if it has the same data.
+func (s *Stream) Put(span *Span, data []byte, align uint64) error {
 	g, size := &s.gathered, uint64(len(data))
-	at := (uint64(len(g.bytes)) + align - 1) &^ (align - 1)
-	if at+size > g.room.Size {
-		g.flush()
-		room, err := s.Stage(max(roomBytes, size), roomAlign)
-		if err != nil {
-			return Span{}, err
-		}
-		g.room, g.bytes, at = room, slices.Grow(g.bytes, int(room.Size)), 0
+	if at := span.Offset - g.room.Offset; span.Buffer == g.room.Buffer && at < g.used && string(g.bytes[at:at+span.Size]) == string(data) {
+		return nil
 	}
-	g.bytes = append(g.bytes[:at], data...)
-	return Span{g.room.Buffer, g.room.Offset + at, size}, nil
+	at := (g.used + align - 1) &^ (align - 1)
+	if at+size > g.room.Size {
+		return s.putInNewRoom(span, data)
+	}
+	span.Buffer, span.Offset, span.Size, g.used = g.room.Buffer, g.room.Offset+at, size, at+size
+	copy(g.bytes[at:], data)
+	return nil
+}
+
+func (s *Stream) putInNewRoom(span *Span, data []byte) (err error) {
+	g := &s.gathered
+	g.flush()
+	if g.room, err = s.Stage(MaxPut, maxAlign); err != nil {
+		return err
+	}
+	g.used = uint64(copy(g.bytes[:], data))
+	*span = Span{g.room.Buffer, g.room.Offset, g.used}
+	return nil
 }

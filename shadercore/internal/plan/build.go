@@ -28,7 +28,7 @@ type Builder struct {
 // NewBuilder returns a builder. Without userData, only constants are known to it.
 func NewBuilder(f *ir.Func, memory abi.Memory, userData []uint32) *Builder {
 	return &Builder{
-		f: f, plan: &Plan{initial: []uint64{0}}, work: []uint64{0}, memory: memory, userData: userData,
+		f: f, plan: &Plan{initial: []uint64{0}, constant: []bool{true}}, work: []uint64{0}, memory: memory, userData: userData,
 		slots: map[ir.Value]Slot{}, paramOf: map[ir.Value]int{}, assumed: map[guard]bool{}, scans: map[scanKey][]Slot{}, targets: map[Table][]uint64{},
 		arrays: map[scanKey][]ImageArray{}, runs: map[Slot]int{},
 	}
@@ -40,6 +40,7 @@ func (b *Builder) Known() bool { return b.userData != nil }
 func (b *Builder) allocate(n int) Slot {
 	b.work = append(b.work, make([]uint64, n)...)
 	b.plan.initial = append(b.plan.initial, make([]uint64, n)...)
+	b.plan.constant = append(b.plan.constant, make([]bool, n)...)
 	return Slot(len(b.work) - n)
 }
 
@@ -70,13 +71,13 @@ func (b *Builder) slot(v ir.Value) Slot {
 		b.plan.userWords = max(b.plan.userWords, int(s.count)+1)
 	}
 	if in.Op == ir.Fetch {
-		s.out = b.allocate(int(in.Imm) + 2)
+		s.out = b.allocate(int(in.Imm) + 1)
 	} else {
 		s.out = b.allocate(1)
 	}
 	b.slots[v] = s.out
 	if k, ok := b.f.Constant(v); ok {
-		b.work[s.out], b.plan.initial[s.out] = k, k
+		b.work[s.out], b.plan.initial[s.out], b.plan.constant[s.out] = k, k, true
 		return s.out
 	}
 	b.plan.steps = append(b.plan.steps, s)

@@ -15,7 +15,7 @@ func load(n *native) *native {
 	}
 	runtime.AddCleanup(n, func(pages []byte) { _ = syscall.Munmap(pages) }, pages)
 	copy(pages, n.code)
-	if n.code = pages; syscall.Mprotect(pages, syscall.PROT_READ|syscall.PROT_EXEC) != nil {
+	if n.code, n.start = pages, &pages[n.entries[0]]; syscall.Mprotect(pages, syscall.PROT_READ|syscall.PROT_EXEC) != nil {
 		return nil
 	}
 	return n
@@ -24,4 +24,4 @@ func load(n *native) *native {
 // call runs code with the registers that x86.go lists. Passing its owner keeps it mapped.
 //
 //go:noescape
-func call(code *byte, work *uint64, pages *abi.Pages, userData *uint32, b *abi.Bindings, owner *native) outcome
+func call(code *byte, userData *uint32, b *abi.Bindings, owner *native) outcome

@@ -45,10 +45,10 @@ func (m *pagedMemory) remap(random *rand.ChaCha8) {
 
 // randomPlan has every operation that native code does, and some that it leaves to Go.
 func randomPlan(random *rand.Rand) *Plan {
-	p := &Plan{initial: []uint64{0}, userWords: 4}
+	p := &Plan{initial: []uint64{0}, constant: []bool{true}, userWords: 4}
 	values := map[ir.Type][]Slot{}
 	allocate := func(t ir.Type, k uint64) Slot {
-		p.initial = append(p.initial, k&t.Mask())
+		p.initial, p.constant = append(p.initial, k&t.Mask()), append(p.constant, k != 0)
 		values[t] = append(values[t], Slot(len(p.initial)-1))
 		return Slot(len(p.initial) - 1)
 	}
@@ -67,18 +67,23 @@ func randomPlan(random *rand.Rand) *Plan {
 		p.steps = append(p.steps, step{op: ir.UserData, count: word, out: allocate(ir.B32, 0)})
 	}
 	pointer := add(ir.Pack, ir.B64, ir.B32, p.steps[0].out, allocate(ir.B32, 3))
+	size := add(ir.And, ir.B32, ir.B32, p.steps[3].out, allocate(ir.B32, 511))
 	ops := append(slices.Sorted(maps.Keys(arithmetic)), ir.Sar, ir.BitCount, ir.Fetch, ir.Fetch, ir.Fetch)
 	for range 60 {
 		t := []ir.Type{ir.B32, ir.B64}[random.IntN(2)]
-		switch op := ops[random.IntN(len(ops))]; op {
+		op := ops[random.IntN(len(ops))]
+		if p.steps[len(p.steps)-1].op == ir.Fetch && random.IntN(2) == 0 {
+			op = ir.Fetch
+		}
+		switch op {
 		case ir.Fetch:
-			s := step{op: op, count: uint8(1 + random.IntN(MaxFetch)), offset: random.Uint32N(32), sized: random.IntN(2) == 0}
-			s.args[0], s.args[1] = pointer, allocate(ir.B32, random.Uint64N(128))
+			s := step{op: op, count: uint8(1 + random.IntN(MaxFetch)), offset: 4*random.Uint32N(8) + random.Uint32N(20)/19, sized: random.IntN(2) == 0}
+			s.args[0], s.args[1] = pointer, []Slot{size, allocate(ir.B32, 1+random.Uint64N(256)), p.steps[3].out, pick(ir.B32)}[random.IntN(4)]
 			s.out = Slot(len(p.initial))
 			for range s.count + 1 {
 				allocate(ir.B32, 0)
 			}
-			p.initial, p.steps = append(p.initial, 0), append(p.steps, s)
+			p.steps = append(p.steps, s)
 		case ir.Eq, ir.LtU:
 			add(op, ir.Bool, t, pick(t), pick(t))
 		case ir.Select:
@@ -127,13 +132,16 @@ func TestNativeCodeBindsAsTheInterpreterDoes(t *testing.T) {
 			userData := []uint32{uint32(mappedPages[random.IntN(len(mappedPages))]) + offset, random.Uint32(), random.Uint32(), random.Uint32()}
 			got.Threads = [3]uint32(userData[1:])
 			want.Threads, memory.reads = got.Threads, 0
+			for i := range got.Work {
+				got.Work[i] = random.Uint64() // as another plan may leave it
+			}
 			ok := p.Bind(userData, memory, &got)
 			nativeReads, memory.reads = nativeReads+memory.reads, 0
 			wantOK := p.Bind(userData, memory, &want)
 			interpretedReads += memory.reads
 			if ok != wantOK || ok && !(slices.Equal(got.Params, want.Params) && slices.Equal(got.Buffers, want.Buffers) &&
 				slices.Equal(got.Images, want.Images) && slices.Equal(got.Samplers, want.Samplers)) {
-				t.Fatalf("plan %d, round %d: %v %x\nwant %v %x", seed, round, ok, got, wantOK, want)
+				t.Fatalf("plan %d, round %d: %v %+v\nwant %v %+v", seed, round, ok, got, wantOK, want)
 			}
 			if ok {
 				held++

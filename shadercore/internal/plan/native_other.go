@@ -6,4 +6,4 @@ import "github.com/caliban-hle/caliban/shadercore/abi"
 
 func load(*native) *native { return nil }
 
-func call(*byte, *uint64, *abi.Pages, *uint32, *abi.Bindings, *native) outcome { panic("unreachable") }
+func call(*byte, *uint32, *abi.Bindings, *native) outcome { panic("unreachable") }

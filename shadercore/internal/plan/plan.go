@@ -24,7 +24,7 @@ type step struct {
 	scan      *descriptorScan // of Planned
 	arrays    *arrayScan      // of Lookup
 	// A Fetch adds offset to its address. If sized, it has the size of a buffer in place of the dwords in range.
-	// After the slots of its dwords come one that is 1 if they are unmapped, and one that is native code's.
+	// After the slots of its dwords comes one that is 1 if they are unmapped.
 	offset uint32
 	sized  bool
 }
@@ -54,7 +54,8 @@ type buffer struct{ address, size Slot }
 
 // Plan is straight-line code over 64-bit slots, and where its results go.
 type Plan struct {
-	initial  []uint64 // the constants
+	initial  []uint64 // the constants, and zeros
+	constant []bool
 	steps    []step
 	guards   []guard
 	params   []param
@@ -65,8 +66,6 @@ type Plan struct {
 	// words is the size of the uniform buffer, and userWords how much user data the steps read.
 	words, userWords int
 
-	// id marks working memory that the plan has run in, which has its constants.
-	id atomic.Uint64
 	// binds counts until the plan is worth compiling to native code.
 	binds  atomic.Uint32
 	native atomic.Pointer[native]
@@ -104,54 +103,61 @@ func (s *step) inRange(limit uint64) uint64 {
 	return min(limit, uint64(s.count))
 }
 
-func resize[T any](s *[]T, n int) {
-	if cap(*s) < n {
-		*s = make([]T, n)
+// shape gives the slices of b their lengths.
+func (p *Plan) shape(b *abi.Bindings) {
+	// Params is the steps' scratch until it is filled, and has at least its header.
+	const _ = uint(abi.ParamBuffers - MaxFetch)
+	if cap(b.Work) < len(p.initial) || cap(b.Params) < p.words || cap(b.Buffers) < len(p.buffers) || cap(b.Images) < len(p.images) || cap(b.Samplers) < len(p.samplers) {
+		p.grow(b)
 	}
-	*s = (*s)[:n]
+	b.Work, b.Params = b.Work[:len(p.initial)], b.Params[:p.words]
+	b.Buffers, b.Images, b.Samplers = b.Buffers[:len(p.buffers)], b.Images[:len(p.images)], b.Samplers[:len(p.samplers)]
 }
 
-var lastID atomic.Uint64
-
-// mark returns the plan's id, or 0 if it has a scan, which needs fresh working memory.
-func (p *Plan) mark() uint64 {
-	if p.id.Load() == 0 && !slices.ContainsFunc(p.steps, func(s step) bool { return s.scan != nil || s.arrays != nil }) {
-		p.id.Store(lastID.Add(1))
-	}
-	return p.id.Load()
+func (p *Plan) grow(b *abi.Bindings) {
+	b.Work, b.Params = slices.Grow(b.Work[:0], len(p.initial)), slices.Grow(b.Params[:0], p.words)
+	b.Buffers, b.Images, b.Samplers = slices.Grow(b.Buffers[:0], len(p.buffers)), slices.Grow(b.Images[:0], len(p.images)), slices.Grow(b.Samplers[:0], len(p.samplers))
 }
 
 // Bind runs the plan, and reports whether what it assumes still holds.
-func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) (holds bool) {
-	if slots := len(p.initial); len(b.Work) != slots+1 || b.Work[slots] == 0 || b.Work[slots] != p.id.Load() {
-		b.Work = append(append(b.Work[:0], p.initial...), p.mark())
+func (p *Plan) Bind(userData []uint32, memory abi.Memory, b *abi.Bindings) bool {
+	p.shape(b)
+	n := p.native.Load()
+	if n == nil || b.Pages == nil || len(userData) < p.userWords {
+		return p.interpret(userData, memory, b) && p.tablesHold(b.Work, memory)
 	}
-	resize(&b.Params, max(p.words, MaxFetch)) // the steps' scratch, until it is filled
-	resize(&b.Buffers, len(p.buffers))
-	resize(&b.Images, len(p.images))
-	resize(&b.Samplers, len(p.samplers))
-	if n := p.native.Load(); n != nil && b.Pages != nil && len(userData) >= p.userWords {
-		next := n.run(0, userData, b)
-		for next >= 0 {
-			p.steps[next].run(b.Work, userData, memory, b.Params)
-			next = n.run(next+1, userData, b)
-		}
-		holds = next == bound
-	} else {
-		if b.Pages != nil && p.binds.Add(1) == hotBinds {
-			p.native.Store(load(assemble(p))) // nil where the system refuses to run it
-		}
-		holds = p.interpret(userData, memory, b)
+	result := n.run(n.start, userData, b)
+	if result >= 0 {
+		result = p.assist(n, result, userData, memory, b)
 	}
-	b.Params = b.Params[:p.words]
+	return result == bound && (len(p.tables) == 0 || p.tablesHold(b.Work, memory))
+}
+
+func (p *Plan) tablesHold(work []uint64, memory abi.Memory) bool {
 	for _, t := range p.tables {
-		holds = holds && t.holds(b.Work, memory)
+		if p.restore(work, t.first, t.size, t.origin); !t.holds(work, memory) {
+			return false
+		}
 	}
-	return holds
+	return true
+}
+
+// restore puts constants in working memory, where native code does not keep them.
+func (p *Plan) restore(work []uint64, slots ...Slot) {
+	for _, s := range slots {
+		if p.constant[s] {
+			work[s] = p.initial[s]
+		}
+	}
 }
 
 func (p *Plan) interpret(userData []uint32, memory abi.Memory, b *abi.Bindings) bool {
+	// A scan would dwarf what native code saves.
+	if b.Pages != nil && p.binds.Add(1) == hotBinds && !slices.ContainsFunc(p.steps, func(s step) bool { return s.scan != nil || s.arrays != nil }) {
+		p.native.Store(load(assemble(p))) // nil where the system refuses to run it
+	}
 	work := b.Work
+	copy(work, p.initial)
 	for i := range p.steps {
 		p.steps[i].run(work, userData, memory, b.Params)
 	}

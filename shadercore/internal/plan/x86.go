@@ -4,14 +4,15 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/ir"
 )
 
-// Every result goes to working memory, so that Go can run any step.
-// R8 has the Bindings, and R9 gets the outcome.
+// Every result goes to working memory, so that Go can run any step. The code is entered with the user data in RBX
+// and the Bindings in R8, and leaves its outcome in R9.
 type register byte
 
 const (
@@ -23,6 +24,7 @@ const (
 const (
 	load32, store32                  = "\x8b", "\x89"
 	load64, store64, storeConstant64 = "\x48\x8b", "\x48\x89", "\x48\xc7"
+	compareConstant64                = "\x48\x81" // given a register of 7
 	add64, subtract64, compare64     = "\x48\x03", "\x48\x2b", "\x48\x3b"
 	loadFromR8, load32FromR8         = "\x49\x8b", "\x41\x8b" // given a base of 0
 	storeVector                      = "\x0f\x11"
@@ -57,16 +59,20 @@ var arithmetic = map[ir.Op]string{
 // truncations cut RAX to a type.
 var truncations = map[ir.Type]string{ir.Bool: "\x83\xe0\x01", ir.B32: "\x89\xc0"} // and eax, 1; mov eax, eax
 
+// inRange has the operations whose result needs no truncation.
+var inRange = []ir.Op{ir.And, ir.Or, ir.Xor, ir.Shr, ir.MinU, ir.MaxU, ir.Eq, ir.LtU, ir.Select, ir.MulHiU, ir.Hi}
+
 type assembler struct {
-	native
-	// last is the slot whose value the step before has left in RAX, if Go never runs that step.
+	*Plan
+	out *native
+	// last is the slot whose value is in RAX, or 0.
 	last Slot
 }
 
 func (a *assembler) emit(code string, immediates ...uint32) {
-	a.code = append(a.code, code...)
+	a.out.code = append(a.out.code, code...)
 	for _, k := range immediates {
-		a.code = binary.LittleEndian.AppendUint32(a.code, k)
+		a.out.code = binary.LittleEndian.AppendUint32(a.out.code, k)
 	}
 }
 
@@ -74,9 +80,9 @@ func (a *assembler) emit(code string, immediates ...uint32) {
 func (a *assembler) access(opcode string, r, base register, offset uintptr, immediates ...uint32) {
 	const byteOffset, dwordOffset = 0x40, 0x80
 	if operands := byte(r<<3 | base); offset <= math.MaxInt8 {
-		a.code = append(append(a.code, opcode...), byteOffset|operands, byte(offset))
+		a.out.code = append(append(a.out.code, opcode...), byteOffset|operands, byte(offset))
 	} else {
-		a.code = binary.LittleEndian.AppendUint32(append(append(a.code, opcode...), dwordOffset|operands), uint32(offset))
+		a.out.code = binary.LittleEndian.AppendUint32(append(append(a.out.code, opcode...), dwordOffset|operands), uint32(offset))
 	}
 	a.emit("", immediates...)
 }
@@ -85,89 +91,128 @@ func (a *assembler) slot(opcode string, r register, s Slot, immediates ...uint32
 	a.access(opcode, r, workAt, 8*uintptr(s), immediates...)
 }
 
-func (a *assembler) constant(r register, k uint64) {
+// immediate may be given the address of what the plan keeps alive, since the heap does not move.
+func (a *assembler) immediate(r register, k uint64) {
 	const move = 0xb8
 	if k <= math.MaxUint32 {
-		a.code = binary.LittleEndian.AppendUint32(append(a.code, move+byte(r)), uint32(k))
+		a.out.code = binary.LittleEndian.AppendUint32(append(a.out.code, move+byte(r)), uint32(k))
 	} else {
-		a.code = binary.LittleEndian.AppendUint64(append(a.code, 0x48, move+byte(r)), k)
+		a.out.code = binary.LittleEndian.AppendUint64(append(a.out.code, 0x48, move+byte(r)), k)
 	}
 }
 
 func (a *assembler) result(o outcome) { a.emit("\x41\xb9", uint32(o)) } // mov r9d
 
 // leave returns if a condition holds, by way of the code's first instruction.
-func (a *assembler) leave(condition string) { a.emit(condition, uint32(-len(a.code)-len(condition)-4)) }
+func (a *assembler) leave(condition string) {
+	a.emit(condition, uint32(-len(a.out.code)-len(condition)-4))
+}
+
+// value puts a slot's value in a register.
+func (a *assembler) value(r register, s Slot) {
+	switch {
+	case a.constant[s]:
+		a.immediate(r, a.initial[s])
+	case s == a.last && r == rcx:
+		a.emit(copyToRCX)
+	case s != a.last || r != rax:
+		a.slot(load64, r, s)
+	}
+}
+
+// enter makes an entry, which the code before jumps over.
+func (a *assembler) enter(step int) {
+	var b abi.Bindings
+	a.emit("\xeb\x00") // jmp
+	start := len(a.out.code)
+	a.access(loadFromR8, workAt, 0, unsafe.Offsetof(b.Work))
+	a.access(loadFromR8, pagesAt, 0, unsafe.Offsetof(b.Pages))
+	a.out.entries[step], a.out.code[start-1], a.last = int32(start), byte(len(a.out.code)-start), 0
+}
 
 func assemble(p *Plan) *native {
-	a := new(assembler)
+	a := assembler{Plan: p, out: &native{entries: make([]int32, len(p.steps)+1), strides: make([]uintptr, len(p.steps))}}
 	a.emit(ret)
-	for i := range p.steps {
-		a.entries = append(a.entries, int32(len(a.code)))
-		a.step(&p.steps[i], outcome(i))
+	a.enter(0)
+	for i := 0; i < len(p.steps); {
+		s, first := &p.steps[i], i
+		if i++; a.compute(s) {
+			continue
+		}
+		if a.result(outcome(first)); a.fetchable(s) {
+			for i < len(p.steps) && a.goesWith(&p.steps[i], s) {
+				i++
+			}
+			a.fetch(p.steps[first:i], &a.out.strides[first])
+		} else {
+			a.emit(ret)
+		}
+		a.enter(i)
 	}
-	a.entries = append(a.entries, int32(len(a.code)))
 	a.result(refused)
 	for _, g := range p.guards {
 		a.guard(g)
 	}
-	a.fill(p)
+	a.fill()
 	a.result(bound)
 	a.emit(ret)
-	return &native{a.code, a.entries}
+	return a.out
 }
 
-func (a *assembler) step(s *step, self outcome) {
-	last := a.last
-	code, simple := arithmetic[s.op]
-	switch a.last = s.out; {
+// compute emits a step that never needs Go, and reports whether it is one.
+func (a *assembler) compute(s *step) bool {
+	code, known := arithmetic[s.op]
+	switch {
 	case s.op == ir.UserData:
 		a.access(load32, rax, userDataAt, 4*uintptr(s.count))
-		a.slot(store64, rax, s.out)
-	case simple:
-		if s.args[1] == last && last != 0 {
-			a.emit(copyToRCX)
-		} else {
-			a.slot(load64, rcx, s.args[1])
-		}
-		if a.first(s, last); s.op == ir.Select {
-			a.slot(load64, rdx, s.args[2])
-		} else if s.op == ir.Shl || s.op == ir.Shr {
-			a.emit("\x83\xe1" + string(rune(s.from.Bits()-1))) // and ecx
-		}
-		a.emit(code + truncations[s.typ])
-		a.slot(store64, rax, s.out)
+	case !known:
+		return false
 	default:
-		a.last = 0
-		if a.result(self); s.op == ir.Fetch {
-			a.first(s, last)
-			a.fetch(s)
-		} else {
-			a.emit(ret)
+		if a.value(rcx, s.args[1]); s.op == ir.Select {
+			a.value(rdx, s.args[2])
+		} else if mask := s.from.Bits() - 1; (s.op == ir.Shl || s.op == ir.Shr) && (!a.constant[s.args[1]] || a.initial[s.args[1]] > uint64(mask)) {
+			a.emit("\x81\xe1", uint32(mask)) // and ecx
+		}
+		a.value(rax, s.args[0])
+		if a.emit(code); !slices.Contains(inRange, s.op) {
+			a.emit(truncations[s.typ])
 		}
 	}
+	a.slot(store64, rax, s.out)
+	a.last = s.out
+	return true
 }
 
-// first puts a step's first argument in RAX.
-func (a *assembler) first(s *step, last Slot) {
-	if s.args[0] != last || last == 0 {
-		a.slot(load64, rax, s.args[0])
-	}
+// fetchable reports whether a step is a Fetch that may be all in range.
+func (a *assembler) fetchable(s *step) bool {
+	return s.op == ir.Fetch && s.offset%4 == 0 && (!a.constant[s.args[1]] || s.inRange(a.initial[s.args[1]]) == uint64(s.count))
 }
 
-// fetch has its first argument in RAX. It leaves unless all the dwords are in range, and in one page of the table.
-func (a *assembler) fetch(s *step) {
+// goesWith reports whether a Fetch is from so near another that they can share the search for their page.
+func (a *assembler) goesWith(s, first *step) bool {
+	const near = 256
+	return a.fetchable(s) && s.args[0] == first.args[0] && max(s.offset, first.offset)-min(s.offset, first.offset) <= near &&
+		(a.constant[s.args[1]] || s.args[1] < first.out)
+}
+
+// fetch leaves unless all the dwords of a group are in range, and in one page of the table.
+func (a *assembler) fetch(group []step, stride *uintptr) {
 	var pages abi.Pages
 	const entries = unsafe.Offsetof(pages.Entries)
-	count, limit := Slot(s.count), uint64(s.count)
-	if s.sized {
-		limit = uint64(s.offset) + 4*limit
+	from, to := uint64(math.MaxUint64), uint64(0)
+	for _, s := range group {
+		limit, end := uint64(s.count), uint64(s.offset)+4*uint64(s.count)
+		if from, to = min(from, uint64(s.offset)), max(to, end); s.sized {
+			limit = end
+		}
+		if !a.constant[s.args[1]] {
+			a.immediate(rcx, limit)
+			a.slot(compare64, rcx, s.args[1])
+			a.leave(ifAbove)
+		}
 	}
-	a.constant(rcx, limit)
-	a.slot(compare64, rcx, s.args[1])
-	a.leave(ifAbove)
-	if s.offset != 0 {
-		a.constant(rcx, uint64(s.offset))
+	if a.value(rax, group[0].args[0]); from != 0 {
+		a.immediate(rcx, from)
 		a.emit(arithmetic[ir.Add])
 	}
 
@@ -182,41 +227,52 @@ func (a *assembler) fetch(s *step) {
 	a.access(compare64, rcx, rdx, entries+unsafe.Offsetof(abi.Page{}.Era))
 	a.leave(ifNotEqual)
 	a.emit("\x25", abi.GuestPageSize-4)               // and eax
-	a.emit("\x3d", abi.GuestPageSize-4*uint32(count)) // cmp eax
+	a.emit("\x3d", abi.GuestPageSize-uint32(to-from)) // cmp eax
 	a.leave(ifAbove)
 	a.access(add64, rax, rdx, entries+unsafe.Offsetof(abi.Page{}.Bytes))
 
 	// Titles write each draw's data after the last one's, on another core, so the next but one is asked for now.
+	a.immediate(rdx, uint64(uintptr(unsafe.Pointer(stride))))
 	a.emit(copyToRCX)
-	a.slot(subtract64, rcx, s.out+count+1)
-	a.slot(store64, rax, s.out+count+1)
+	a.access(subtract64, rcx, rdx, 0)
+	a.access(store64, rax, rdx, 0)
 	a.emit("\x0f\x18\x0c\x48") // prefetcht0 [rax+2*rcx]
 
-	for i := range count {
-		a.access(load32, rcx, rax, 4*uintptr(i))
-		a.slot(store64, rcx, s.out+i)
+	for _, s := range group {
+		for i := range Slot(s.count) {
+			a.access(load32, rcx, rax, uintptr(uint64(s.offset)-from)+4*uintptr(i))
+			a.slot(store64, rcx, s.out+i)
+		}
+		a.slot(storeConstant64, 0, s.out+Slot(s.count), 0)
 	}
-	a.slot(storeConstant64, 0, s.out+count, 0)
 }
 
 func (a *assembler) guard(g guard) {
-	if a.slot(load64, rax, g.slot); g.classes != nil {
-		a.emit("\x25", uint32(len(g.classes)-1))                    // and eax
-		a.constant(rcx, uint64(uintptr(unsafe.Pointer(g.classes)))) // the plan keeps it alive, and the heap does not move
-		a.emit("\x0f\xb6\x04\x01")                                  // movzx eax, byte [rcx+rax]
+	if g.classes == nil && g.want <= math.MaxInt32 && !a.constant[g.slot] {
+		a.slot(compareConstant64, 7, g.slot, uint32(g.want))
+		a.leave(ifNotEqual)
+		return
 	}
-	a.constant(rcx, g.want)
+	a.last = 0
+	if a.value(rax, g.slot); g.classes != nil {
+		a.emit("\x25", uint32(len(g.classes)-1)) // and eax
+		a.immediate(rcx, uint64(uintptr(unsafe.Pointer(g.classes))))
+		a.emit("\x0f\xb6\x04\x01") // movzx eax, byte [rcx+rax]
+	}
+	a.immediate(rcx, g.want)
 	a.emit("\x48\x39\xc8") // cmp rax, rcx
 	a.leave(ifNotEqual)
 }
 
 // fill writes the Bindings, whose slices have their lengths.
-func (a *assembler) fill(p *Plan) {
+func (a *assembler) fill() {
 	var b abi.Bindings
+	p := a.Plan
+	a.last = 0
 	open := func(slice uintptr) { a.access(loadFromR8, rdx, 0, slice) }
 	put := func(offset uintptr, slots ...Slot) {
 		for i, s := range slots {
-			a.slot(load32, rax, s)
+			a.value(rax, s)
 			a.access(store32, rax, rdx, offset+4*uintptr(i))
 		}
 	}
@@ -237,7 +293,7 @@ func (a *assembler) fill(p *Plan) {
 	open(unsafe.Offsetof(b.Buffers))
 	for i, buffer := range p.buffers {
 		at := uintptr(i) * unsafe.Sizeof(abi.Range{})
-		a.slot(load64, rax, buffer.address)
+		a.value(rax, buffer.address)
 		a.access(store64, rax, rdx, at+unsafe.Offsetof(abi.Range{}.Address))
 		put(at+unsafe.Offsetof(abi.Range{}.Size), buffer.size)
 	}
