@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/caliban-hle/caliban/shadercore/abi"
 	"github.com/caliban-hle/caliban/shadercore/internal/passes"
@@ -55,6 +56,7 @@ func prepare(req *Request, target abi.Target, lanes passes.Lanes, observe observ
 	p := &passes.Program{Builder: result.Builder, Lanes: lanes, Pixels: req.Stage == abi.Pixel}
 	// Holding more than two lanes in an invocation makes a module much larger.
 	p.WidenSyncs = req.GroupLanes() != 0 && req.WaveSize > 2*target.SubgroupSize
+	p.Windows = target.WideAccesses && slices.ContainsFunc(result.Info.Buffers, func(b abi.Buffer) bool { return b.Window })
 	if observe == nil {
 		return result, p, p.Run(nil)
 	}

@@ -34,6 +34,10 @@ func TestLaneLocalAnalysis(t *testing.T) {
 	const branch = "v_mov_b32 v1, 0\n s_mov_b32 s8, 0\n v_cmp_gt_u32 vcc_lo, 5, v0\n s_and_saveexec_b32 s4, vcc_lo\n s_cbranch_execz end\n"
 	const loop = branch + "s_mov_b32 s5, 0\n top: s_add_i32 s8, s8, 1\n v_mov_b32 v1, s8\n v_cmp_gt_u32 vcc_lo, s8, v0\n" +
 		"s_or_b32 s5, s5, vcc_lo\n s_andn2_b32 exec_lo, exec_lo, s5\n s_cbranch_execnz top\n"
+	// Lane n breaks in turn n. The counter goes up in code that such a lane skips.
+	const breaking = branch + "s_mov_b32 s5, 0\n top: v_mov_b32 v1, s8\n v_cmp_lt_u32 vcc_lo, s8, v0\n s_mov_b32 s6, %d\n" +
+		"s_and_saveexec_b32 s7, vcc_lo\n s_cbranch_execz flow\n s_add_i32 s8, s8, 1\n s_not_b32 s6, exec_lo\n flow: s_or_b32 exec_lo, exec_lo, s7\n %s\n" +
+		"s_and_b32 s6, exec_lo, s6\n s_or_b32 s5, s6, s5\n s_andn2_b32 exec_lo, exec_lo, s5\n s_cbranch_execnz top\n"
 	const end = "\nend: s_or_b32 exec_lo, exec_lo, s4\n"
 	for name, c := range map[string]struct {
 		source string
@@ -42,6 +46,9 @@ func TestLaneLocalAnalysis(t *testing.T) {
 	}{
 		"a divergent branch":      {branch + "v_mov_b32 v1, 7" + end, true, 7},
 		"a divergent loop":        {loop + end, true, 3},
+		"a counter past a break":  {fmt.Sprintf(breaking, -1, "") + end, true, 2},
+		"a counter that is read":  {fmt.Sprintf(breaking, -1, "v_mov_b32 v1, s8") + end, false, 3},
+		"a counter past an if":    {fmt.Sprintf(breaking, 0, "v_cmp_eq_u32 s6, 3, v1") + end, false, 3},
 		"a scalar from a branch":  {branch + "s_mov_b32 s8, 7" + end + "v_mov_b32 v1, s8", false, 7},
 		"a mask from a branch":    {branch + "s_mov_b32 s8, -1" + end + "v_cndmask_b32 v1, 0, 7, s8", false, 7},
 		"a scalar from a loop":    {loop + end + "v_mov_b32 v1, s8", false, 5},

@@ -69,7 +69,7 @@ func checked(req *Request, target abi.Target) (*Shader, error) {
 var targets = map[string]abi.Target{
 	"vulkan1.1": {Version: abi.SPIRV13, SubgroupSize: 8, CPU: true, Barycentrics: true},
 	"vulkan1.3": {
-		Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true,
+		Version: abi.SPIRV16, SubgroupSize: 64, Barycentrics: true, NarrowStores: true, WideAccesses: true, OrderWaves: true, PreserveSpecials: true, FlushDenormals32: true,
 		Mesh: abi.MeshLimits{Invocations: 128, Vertices: 256, Primitives: 256, SharedBytes: 28 << 10, OutputBytes: 32 << 10, Components: 128},
 	},
 }

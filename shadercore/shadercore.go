@@ -97,7 +97,7 @@ func Run(req *Request, d *Dispatch) error {
 	if req.Stage != abi.Compute {
 		return errors.New("the CPU back end runs only compute programs")
 	}
-	result, _, err := prepare(req, abi.Target{OrderWaves: true}, passes.Together, nil)
+	result, _, err := prepare(req, abi.Target{OrderWaves: true, WideAccesses: true}, passes.Together, nil)
 	if err != nil {
 		return err
 	}

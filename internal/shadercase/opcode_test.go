@@ -86,6 +86,7 @@ func trials() (list []*trial) {
 	}{
 		{"scalar", scalarProbes(), 24}, {"end", endingProbes(), 1}, {"vector", vectorProbes(), 24},
 		{"wave", crossLaneProbes(), 8}, {"memory", memoryProbes(), 8}, {"program", randomProbes(), 1},
+		{"shortcut", shortcutProbes(), 32},
 	} {
 		packed := batches(group.probes, group.size, 0)
 		if *all && group.probes[0].wave == 0 {
@@ -128,7 +129,7 @@ func TestOpcodes(t *testing.T) {
 	runAll := func(t *testing.T, backend shadercase.Backend, trusted reference.Doubt) {
 		for i, tr := range list {
 			// Lavapipe is slow to compile, memory accesses above all, and the CPU back end has run the same IR.
-			sampled := i%24 == 0 || i%4 == 0 && !strings.HasPrefix(tr.name, "memory")
+			sampled := i%24 == 0 || i%4 == 0 && !strings.HasPrefix(tr.name, "memory") || strings.HasPrefix(tr.name, "shortcut")
 			if _, onGPU := backend.(shadercase.Vulkan); onGPU && !*all && !sampled {
 				continue
 			}

@@ -64,9 +64,13 @@ const (
 	ParamShaderID  = 4  // copied to the fault record
 	ParamThreads   = 5  // three words: Bindings.Threads
 	ParamLaunch    = 8  // a Launch
-	ParamBuffers   = 16 // per buffer: device address, mapped size, a spare word
+	ParamBuffers   = 16 // per buffer: device address, mapped size, reach
 	// ParamBufferWords is the stride of the entries at ParamBuffers.
 	ParamBufferWords = 4
+	// BufferWordReach is the place in an entry of the offset below which WindowSlack bytes are sure to
+	// be mapped. It is 0 unless the device address is a multiple of 16.
+	BufferWordReach = 3
+	WindowSlack     = 256
 )
 
 // Info says what a compiled module needs. It is the same for every draw.
@@ -193,8 +197,11 @@ func (b *Bindings) SetSystem(system, pageTable uint64, shaderID uint32) {
 // the descriptor's range but past size is reported as a fault.
 func (b *Bindings) SetBuffer(i int, device uint64, size uint32) {
 	at := ParamBuffers + i*ParamBufferWords
-	p := b.Params[at : at+3 : at+3]
-	p[0], p[1], p[2] = uint32(device), uint32(device>>32), size
+	p := b.Params[at : at+ParamBufferWords : at+ParamBufferWords]
+	p[0], p[1], p[2], p[BufferWordReach] = uint32(device), uint32(device>>32), size, 0
+	if device%16 == 0 && size > WindowSlack {
+		p[BufferWordReach] = size - WindowSlack
+	}
 }
 
 func (b *Bindings) setAddress(at int, address uint64) {

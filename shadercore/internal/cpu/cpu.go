@@ -231,6 +231,11 @@ func (w *wave) execute(v ir.Value) {
 		out[0] = min(w.ballot(in.Args[0]), 1)
 	case ir.ReadFirst:
 		out[0] = w.get(in.Args[0], bits.TrailingZeros64(w.ballot(in.Args[1]))%64)
+	case ir.Reduce:
+		out[0] = w.get(in.Args[0], 0)
+		for lane := 1; lane < w.State.WaveSize; lane++ {
+			out[0] = ir.Eval(ir.Op(in.Imm), ir.B32, ir.B32, out[0], w.get(in.Args[0], lane), 0)
+		}
 	case ir.PassTurn:
 		w.turns[in.Imm] = w.get(in.Args[0], 0) + 1
 	case ir.Barrier:

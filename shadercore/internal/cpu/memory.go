@@ -34,6 +34,8 @@ func (w *wave) access(in *ir.Inst, lane int, x, y, z uint64) uint64 {
 	switch in.Op {
 	case ir.GlobalPtr:
 		return w.pointer(in.Aux, x, y, in.Imm&255)
+	case ir.WindowPtr:
+		return w.pointer(in.Aux, z+x+uint64(in.Displacement()), y, in.Imm&255)
 	case ir.BufferPtr:
 		return w.pointer(in.Aux, z+x, y, in.Imm&255)
 	case ir.GDSPtr:

@@ -111,6 +111,27 @@ func (b *Builder) Append(in Inst) Value {
 	return v
 }
 
+// InsertAfter adds an instruction to a block, after another or else at its start.
+func (f *Func) InsertAfter(block int32, after Value, in Inst) Value {
+	v, b := Value(len(f.Insts)), &f.Blocks[block]
+	link := &b.First
+	if after != 0 {
+		link = &f.Insts[after].Next
+	}
+	if in.Next, *link = *link, v; in.Next == 0 {
+		b.Last = v
+	}
+	f.Insts = append(f.Insts, in)
+	return v
+}
+
+// InsertPhi adds a phi to a finished block. Its arguments are left to be set.
+func (f *Func) InsertPhi(block int32, t Type, flags Flags) Value {
+	start, n := len(f.pool), len(f.Blocks[block].Preds)
+	f.pool = append(f.pool, make([]Value, n)...)
+	return f.InsertAfter(block, 0, Inst{Op: Phi, Type: t, Flags: flags, Imm: uint32(block), Args: [3]Value{Value(start), Value(n)}})
+}
+
 // Variadic adds a Phi or an Image.
 func (b *Builder) Variadic(op Op, t Type, imm uint32, args []Value) Value {
 	start := len(b.pool)

@@ -86,13 +86,13 @@ func (c *checker) operandType(in *Inst, i int) Type {
 		return in.Type
 	case Shl, Shr, Sar:
 		return [...]Type{in.Type, B32}[i]
-	case Pack, MulHiU, MulHiS, BitCount, BitReverse, FindLSB, FindMSB, SToF, UToF, HalfToF, FToHalf, WriteLane, ReadLane, Shuffle:
+	case Pack, MulHiU, MulHiS, BitCount, BitReverse, FindLSB, FindMSB, SToF, UToF, HalfToF, FToHalf, WriteLane, ReadLane, Reduce, Shuffle:
 		return B32
 	case Lo, Hi:
 		return B64
 	case Ballot, Any, AnyOr:
 		return Bool
-	case GlobalPtr, Fault:
+	case GlobalPtr, WindowPtr, Fault:
 		return [...]Type{B64, Bool, B64}[i]
 	case BufferPtr, GDSPtr, Export, ReadFirst:
 		return [...]Type{B32, Bool, B64}[i]

@@ -107,6 +107,12 @@ func (f *Func) Constant(v Value) (uint64, bool) {
 	return uint64(in.Imm) | uint64(in.Aux)<<32, in.Op == Const
 }
 
+// IsConstant reports whether v is the constant k.
+func (f *Func) IsConstant(v Value, k uint64) bool {
+	x, constant := f.Constant(v)
+	return constant && x == k
+}
+
 // Successors returns the control-flow graph.
 func (f *Func) Successors() [][2]int32 {
 	succs := make([][2]int32, len(f.Blocks))
@@ -119,7 +125,7 @@ func (f *Func) Successors() [][2]int32 {
 // Space is an address space.
 type Space uint8
 
-// The spaces. Device addresses come from GlobalPtr, BufferPtr and GDSPtr. In
+// The spaces. Device addresses come from the pointer operations. In
 // the others an address is a byte offset, and one out of range does nothing.
 const (
 	Device Space = iota
@@ -129,6 +135,11 @@ const (
 
 // Nowhere is a Shared or Private address that is always out of range.
 const Nowhere = 0xffff0000
+
+// IsGuarded reports whether an address is a Select that leads Nowhere unless its condition holds.
+func (f *Func) IsGuarded(address *Inst) bool {
+	return address.Op == Select && f.IsConstant(address.Args[2], Nowhere)
+}
 
 // Access describes a Load, Store or Atomic. The address is rounded down to a multiple of Size.
 type Access struct {

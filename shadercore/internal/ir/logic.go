@@ -5,8 +5,8 @@ package ir
 
 const maxLogicNodes = 10
 
-// leafTables holds the truth table of each of six variables.
-var leafTables = [...]uint64{
+// LeafTables holds the truth table of each of six variables.
+var LeafTables = [...]uint64{
 	0xaaaaaaaaaaaaaaaa, 0xcccccccccccccccc, 0xf0f0f0f0f0f0f0f0,
 	0xff00ff00ff00ff00, 0xffff0000ffff0000, 0xffffffff00000000,
 }
@@ -56,7 +56,7 @@ func (b *Builder) logic(in *Inst) Value {
 	c.add(in.Args[0])
 	c.add(in.Args[1])
 	inner := 0
-	for i := 0; i < c.size && c.size < maxLogicNodes && c.size-inner < len(leafTables); i++ {
+	for i := 0; i < c.size && c.size < maxLogicNodes && c.size-inner < len(LeafTables); i++ {
 		v := c.values[i]
 		if node := b.At(v); isLogic(node.Op) && node.Args[0] < v && node.Args[1] < v {
 			c.expanded[i] = true
@@ -70,7 +70,7 @@ func (b *Builder) logic(in *Inst) Value {
 		if c.expanded[i] {
 			c.tables[i] = c.eval(b.At(c.values[i]))
 		} else {
-			c.tables[i] = leafTables[leaves]
+			c.tables[i] = LeafTables[leaves]
 			leaves++
 		}
 	}

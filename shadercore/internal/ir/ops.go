@@ -88,11 +88,13 @@ const (
 	AnyOr     // a lane's bit, EXEC, and the same test done on the mask's number
 	ReadFirst // value, EXEC
 	ReadLane  // value, lane
+	Reduce    // combines all lanes with the Op in Imm
 	Shuffle   // value, a lane for each lane
 
 	// The pointer operations take an address, and a predicate without which they
 	// give a pointer that reads as zero and drops writes. Aux indexes Func.Sites.
 	GlobalPtr // to Imm&255 bytes; Args[2], unless it is a constant, is the address of the window Imm>>8
+	WindowPtr // a GlobalPtr to Args[2] + Args[0] + Imm>>24; all its uses follow it, and are alike
 	BufferPtr // an offset in buffer Imm>>8 to Imm&255 bytes; Args[2] is the buffer's guest address
 	GDSPtr    // to Imm bytes
 
@@ -163,9 +165,9 @@ var opTable = [numOps]struct {
 
 	LaneBit: {"lanebit", 1, pure}, WriteLane: {"writelane", 3, pure}, Ballot: {"ballot", 1, pure | uniform},
 	Any: {"any", 2, pure | uniform}, AnyOr: {"anyor", 3, pure | uniform}, ReadFirst: {"readfirst", 2, pure | uniform},
-	ReadLane: {"readlane", 2, pure | uniform}, Shuffle: {"shuffle", 2, pure},
+	ReadLane: {"readlane", 2, pure | uniform}, Reduce: {"reduce", 1, pure | uniform}, Shuffle: {"shuffle", 2, pure},
 
-	GlobalPtr: {"globalptr", 3, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
+	GlobalPtr: {"globalptr", 3, 0}, WindowPtr: {"windowptr", 3, 0}, BufferPtr: {"bufferptr", 3, 0}, GDSPtr: {"gdsptr", 2, 0},
 	Load: {"load", 1, 0}, Store: {"store", 2, effect}, Atomic: {"atomic", 3, effect}, Image: {"image", variadic, 0},
 	Lookup: {"lookup", 1, 0}, Interp: {"interp", 0, 0}, Export: {"export", 2, effect}, Fault: {"fault", 2, effect},
 	AwaitTurn: {"awaitturn", 1, effect}, PassTurn: {"passturn", 1, effect},
@@ -185,6 +187,28 @@ func (op Op) IsArithmetic() bool { return op >= Add && op <= FToHalf }
 
 // IsCrossLane reports whether the result depends on other lanes.
 func (op Op) IsCrossLane() bool { return op >= Ballot && op <= Shuffle }
+
+// IsPointer reports whether the result is a device address.
+func (op Op) IsPointer() bool { return op >= GlobalPtr && op <= GDSPtr }
+
+// Neutral returns the B32 that an operation of a Reduce ignores.
+func (op Op) Neutral() uint32 {
+	switch op {
+	case And, MinU:
+		return 1<<32 - 1
+	case MinS:
+		return 1<<31 - 1
+	case MaxS:
+		return 1 << 31
+	}
+	return 0
+}
+
+// Binding returns a pointer's buffer or window.
+func (in *Inst) Binding() int { return int(in.Imm >> 8 & 0xffff) }
+
+// Displacement returns the constant part of a WindowPtr's offset.
+func (in *Inst) Displacement() uint32 { return in.Imm >> 24 }
 
 // HasEffect reports whether the instruction matters even if its result is unused.
 func (f *Func) HasEffect(in *Inst) bool {

@@ -76,6 +76,9 @@ func (b *Builder) identity(in *Inst) Value {
 		if ones {
 			return y
 		}
+		if second := b.At(y); second.Op == Not && second.Args[0] == x { // EXEC, after an if and its else
+			return b.Like(x, -1)
+		}
 		return b.logic(in)
 	case Xor:
 		if zero {

@@ -85,6 +85,8 @@ type divergence struct {
 	splits []bool  // for each flag, whether lanes can disagree on it
 	stepOf []int32 // for each block
 	within []span  // for each block, the innermost divergent scope
+
+	carried []int32 // what findCarried gives, once it is needed
 }
 
 func newDivergence(p *Program) *divergence {
@@ -171,13 +173,15 @@ func (d *divergence) escapingScalar() string {
 			if in.Op == ir.WriteLane && d.within[b].start != 0 {
 				return fmt.Sprintf("v%d writes a lane that may be off", v)
 			}
+			joins := false
 			for i, a := range d.Args(in) {
 				if in.Op != ir.Phi && escapes(a, b) {
 					return fmt.Sprintf("v%d is used after a divergent loop", a)
 				}
-				if isScalarPhi(in) && d.joins(d.Blocks[b].Preds[i], b, a) {
-					return fmt.Sprintf("v%d joins scalars after a divergent branch", v)
-				}
+				joins = joins || isScalarPhi(in) && d.joins(d.Blocks[b].Preds[i], b, a)
+			}
+			if joins && !d.hasOneSource(v, b) {
+				return fmt.Sprintf("v%d joins scalars after a divergent branch", v)
 			}
 		}
 		if escapes(d.Blocks[b].Cond, b) {

@@ -29,7 +29,9 @@ type Program struct {
 	Pixels bool // it is a pixel program
 	// WidenSyncs prefers a barrier for the whole group to keeping waves together.
 	WidenSyncs bool
-	Layout     *flow.Layout
+	// Windows asks for WindowPtrs.
+	Windows bool
+	Layout  *flow.Layout
 	// LaneLocal is set once branches follow a lane and not the wave.
 	LaneLocal bool
 	// Obstacle says why Apart did not lead to LaneLocal.
@@ -48,6 +50,8 @@ var passes = []struct {
 	{"dead code", (*Program).removeDead},
 	{"shared memory order", (*Program).orderShared},
 	{"lane-local", (*Program).separateLanes},
+	{"idle lanes", (*Program).ignoreIdleLanes},
+	{"offsets", (*Program).findOffsets},
 	{"no discard", (*Program).removeSurvival},
 }
 

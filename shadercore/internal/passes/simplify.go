@@ -124,7 +124,7 @@ func (s *simplifier) value(b int32, v ir.Value) ir.Value {
 			return merge.Args[1]
 		}
 	}
-	if in.Op.IsCrossLane() && in.Op != ir.Ballot && (s.LaneLocal || !s.Is(args[0], ir.Varying)) {
+	if in.Op.IsCrossLane() && in.Op != ir.Ballot && in.Op != ir.Reduce && (s.LaneLocal || !s.Is(args[0], ir.Varying)) {
 		return args[0]
 	}
 	if !changed {
@@ -159,17 +159,22 @@ func (s *simplifier) phi(b int32, v ir.Value) ir.Value {
 	if !s.LaneLocal || s.At(v).Type != ir.Bool {
 		return 0
 	}
-	for i, from := range s.Blocks[b].Preds {
-		if a := args[i]; a != v && s.current(a) != s.Truth(true) && !s.edgeNeeds(from, b, a) {
-			return 0
+	for _, truth := range [...]bool{true, false} {
+		always := true
+		for i := 0; always && i < len(args); i++ {
+			a := args[i]
+			always = a == v || s.current(a) == s.Truth(truth) || s.edgeNeeds(s.Blocks[b].Preds[i], b, a, truth)
+		}
+		if always {
+			return s.Truth(truth)
 		}
 	}
-	return s.Truth(true)
+	return 0
 }
 
-// edgeNeeds reports whether an edge is taken only if v is true. It works for a
+// edgeNeeds reports whether an edge is taken only if v has a value. It works for a
 // back edge too, whose condition has not been rewritten yet.
-func (s *simplifier) edgeNeeds(from, to int32, v ir.Value) bool {
+func (s *simplifier) edgeNeeds(from, to int32, v ir.Value, want bool) bool {
 	for range 4 {
 		block := &s.Blocks[from]
 		if block.Cond == 0 && len(block.Preds) == 1 {
@@ -177,11 +182,17 @@ func (s *simplifier) edgeNeeds(from, to int32, v ir.Value) bool {
 			continue
 		}
 		cond, truth := s.resolve(block.Cond), block.Succs[0] == to
-		for cond != v && (s.At(cond).Op == ir.Not || s.At(cond).Op == ir.Any) {
-			truth = truth != (s.At(cond).Op == ir.Not)
-			cond = s.resolve(s.At(cond).Args[0])
+		for n := 0; cond != v && n < 8; n++ {
+			switch in := s.At(cond); {
+			case in.Op == ir.Not, in.Op == ir.Any:
+				cond, truth = s.resolve(in.Args[0]), truth != (in.Op == ir.Not)
+			case in.Op == ir.And && truth: // EXEC, less the lanes that have left
+				cond = s.resolve(in.Args[1])
+			default:
+				return false
+			}
 		}
-		return cond == v && truth
+		return cond == v && truth == want
 	}
 	return false
 }

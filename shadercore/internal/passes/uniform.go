@@ -120,13 +120,7 @@ func (p *Program) syncBlock(b int32, outstanding uint8) {
 		use := sharedUse(p.At(v))
 		if use != 0 && outstanding&^use != 0 {
 			outstanding = 0
-			sync := ir.Value(len(p.Insts))
-			p.Insts = append(p.Insts, ir.Inst{Op: ir.WaveSync, Next: v})
-			if previous == 0 {
-				p.Blocks[b].First = sync
-			} else {
-				p.At(previous).Next = sync
-			}
+			p.InsertAfter(b, previous, ir.Inst{Op: ir.WaveSync})
 		}
 		outstanding |= use
 	}

@@ -81,6 +81,7 @@ func Emit(p *passes.Program, c Config) (words, feed []uint32, err error) {
 		e.awaitLastWave()
 		e.reportFault()
 		e.endStage()
+		e.finishCells()
 		return 0
 	})
 	e.finishMemory()
@@ -245,7 +246,11 @@ func (e *emitter) taken(b int32, slot int) id {
 func (e *emitter) block(b int32) {
 	for v := e.Blocks[b].First; v != 0; v = e.At(v).Next {
 		var room [4]ir.Value
-		if run := e.deviceRun(v, &room); len(run) > 0 {
+		if in := e.At(v); in.Op == ir.WindowPtr {
+			v = e.defineClause(v)
+		} else if in.Op == ir.Store && e.isSharedDword(in) && !e.rolls() {
+			v = e.storeShared(v)
+		} else if run := e.deviceRun(v, &room); len(run) > 0 {
 			e.defineRun(run)
 			v = run[len(run)-1]
 		} else {

@@ -24,6 +24,7 @@ type cells struct {
 	used          bool
 	size, bytes   uint32 // of a cell, and of all
 	count         uint32 // of cells, with the spare ones
+	readsSpares   bool
 }
 
 type memory struct {
@@ -31,6 +32,7 @@ type memory struct {
 	paramLength int // where in globals the length of params is
 	helpers     map[helper]id
 	spaces      [ir.Private + 1]cells
+	clearSpares id // a function
 	// A lane's first fault waits in these until the end, which keeps accesses free of branches.
 	faultPC, faultAddress id
 }
@@ -67,7 +69,7 @@ func (e *emitter) declareMemory() {
 // declareCells makes shared and private memory. Where there is room, spare cells
 // hold zero for loads that are out of range, which saves each a test.
 func (e *emitter) declareCells() {
-	for space, copies := range [...]uint32{ir.Shared: 1, ir.Private: uint32(e.lanes)} {
+	for space, copies := range e.cellCopies() {
 		s := &e.spaces[space]
 		if copies == 0 || !s.used {
 			continue
@@ -79,10 +81,33 @@ func (e *emitter) declareCells() {
 		}
 		s.count += spare
 		s.variable = e.global(s.class, e.array(s.typ, s.count*copies))
-		for i := range copies * spare {
-			e.store(e.element(s.class, s.typ, s.variable, e.u((i/spare+1)*s.count-1-i%spare)), e.constant(s.typ, 0))
+		if e.clearSpares == 0 {
+			e.clearSpares = e.fresh()
+			e.op(opFunctionCall, e.void, e.clearSpares)
 		}
 	}
+}
+
+// finishCells writes the function that zeroes the spare cells, now that it is known which may be read.
+func (e *emitter) finishCells() {
+	if e.clearSpares == 0 {
+		return
+	}
+	e.function(e.clearSpares, e.void, nil, func([]id) id {
+		for space, copies := range e.cellCopies() {
+			s := &e.spaces[space]
+			for copy := uint32(0); s.readsSpares && copy < copies; copy++ {
+				for i := s.bytes / s.size; i < s.count; i++ {
+					e.store(e.element(s.class, s.typ, s.variable, e.u(copy*s.count+i)), e.constant(s.typ, 0))
+				}
+			}
+		}
+		return 0
+	})
+}
+
+func (e *emitter) cellCopies() [ir.Private + 1]uint32 {
+	return [...]uint32{ir.Shared: 1, ir.Private: uint32(e.lanes)}
 }
 
 // atBinding gives a variable its descriptor.
@@ -141,8 +166,8 @@ func (e *emitter) site(in *ir.Inst, kind abi.FaultKind) id {
 }
 
 func (e *emitter) access(in *ir.Inst, k int) id {
-	if (in.Op == ir.Load || in.Op == ir.Store) && e.isSharedDword(in) {
-		return e.sharedAccess(in, k)
+	if in.Op == ir.Load && e.isSharedDword(in) {
+		return e.loadShared(in, k)
 	}
 	x, h := e.bits(in.Args[0], k), helper{in.Op, in.Imm}
 	switch in.Op {
@@ -151,15 +176,13 @@ func (e *emitter) access(in *ir.Inst, k int) id {
 		return 0
 	case ir.GlobalPtr:
 		if e.Info.PageTable = true; e.At(in.Args[2]).Op != ir.Const {
-			body := func(args []id) id { return e.windowPointer(int(in.Imm>>8), args) }
-			return e.call(helper{in.Op, in.Imm | 255}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64, e.u64}, body,
-				x, e.bits(in.Args[1], k), e.u(in.Imm&255), e.site(in, abi.FaultUnmapped), e.bits(in.Args[2], k))
+			return e.callWindow(in, x, e.bits(in.Args[1], k), e.bits(in.Args[2], k))
 		}
 		return e.call(helper{op: in.Op}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64}, e.globalPointer,
 			x, e.bits(in.Args[1], k), e.u(in.Imm), e.site(in, abi.FaultUnmapped))
 	case ir.BufferPtr:
 		h.imm &^= 255
-		body := func(args []id) id { return e.bufferPointer(int(in.Imm>>8), args) }
+		body := func(args []id) id { return e.bufferPointer(in.Binding(), args) }
 		return e.call(h, e.u64, []id{e.u32, e.boolean, e.u32, e.u64, e.u64}, body,
 			x, e.bits(in.Args[1], k), e.u(in.Imm&255), e.site(in, abi.FaultUnmapped), e.bits(in.Args[2], k))
 	case ir.GDSPtr:
@@ -245,10 +268,19 @@ func (e *emitter) globalPointer(args []id) id {
 	return e.checked(e.offset(e.op(opBitwiseAnd, e.u64, entry, e.long(^uint64(abi.PageContinues))), within), wanted, mapped, pc, address)
 }
 
+func (e *emitter) callWindow(in *ir.Inst, address, wanted, base id) id {
+	body := func(args []id) id { return e.windowPointer(in.Binding(), args) }
+	return e.call(helper{ir.WindowPtr, uint32(in.Binding())}, e.u64, []id{e.u64, e.boolean, e.u32, e.u64, e.u64}, body,
+		address, wanted, e.u(in.Imm&255), e.site(in, abi.FaultUnmapped), base)
+}
+
+// bufferWord returns where a binding's entry is in the parameters.
+func bufferWord(buffer int) int { return abi.ParamBuffers + buffer*abi.ParamBufferWords }
+
 // windowPointer walks the page table only for an address that misses the window.
 func (e *emitter) windowPointer(buffer int, args []id) id {
 	address, wanted, bytes, base := args[0], args[1], args[2], args[4]
-	word, offset := abi.ParamBuffers+buffer*abi.ParamBufferWords, e.op(opISub, e.u64, address, base)
+	word, offset := bufferWord(buffer), e.op(opISub, e.u64, address, base)
 	size, result := e.param(word+2), e.local(e.u64)
 	inside := e.test(opULessThan, offset, e.op(opUConvert, e.u64, e.op(opISub, e.u32, size, e.ext(glslUMin, e.u32, size, bytes))))
 	e.store(result, e.choose(e.u64, wanted, e.op(opIAdd, e.u64, e.paramAddress(word), offset), e.nowhere()))
@@ -260,7 +292,7 @@ func (e *emitter) windowPointer(buffer int, args []id) id {
 
 func (e *emitter) bufferPointer(buffer int, args []id) id {
 	offset, wanted, bytes, pc, base := args[0], args[1], args[2], args[3], args[4]
-	word := abi.ParamBuffers + buffer*abi.ParamBufferWords
+	word := bufferWord(buffer)
 	size := e.param(word + 2)
 	// The last dword may be only partly inside.
 	slack := e.word(opBitwiseAnd, e.word(opISub, bytes, 1), ^uint32(3))
@@ -295,6 +327,7 @@ func (e *emitter) locate(op ir.Op, a ir.Access, args []id) cell {
 		address = e.op(opUConvert, e.u32, address)
 	} else {
 		s := &e.spaces[a.Space]
+		s.readsSpares = s.readsSpares || op == ir.Load
 		address = e.op(opIAdd, e.u32, address, args[1])
 		c = cell{typ: s.typ, size: s.size, scope: scopeWorkgroup, valid: e.test(opULessThan, address, e.u(s.bytes))}
 		index := e.ext(glslUMin, e.u32, e.word(opShiftRightLogical, address, uint32(bits.TrailingZeros32(s.size))), e.u(s.count-1))

@@ -121,6 +121,13 @@ const (
 	opGroupNonUniformAny         opcode = 335
 	opGroupNonUniformBallot      opcode = 339
 	opGroupNonUniformShuffle     opcode = 345
+	opGroupNonUniformIAdd        opcode = 349
+	opGroupNonUniformSMin        opcode = 353
+	opGroupNonUniformUMin        opcode = 354
+	opGroupNonUniformSMax        opcode = 356
+	opGroupNonUniformUMax        opcode = 357
+	opGroupNonUniformBitwiseAnd  opcode = 359
+	opGroupNonUniformBitwiseXor  opcode = 361
 	opGroupNonUniformBitwiseOr   opcode = 360
 	opSetMeshOutputs             opcode = 5295
 	opBeginInvocationInterlock   opcode = 5364

@@ -159,6 +159,8 @@ func (e *emitter) waveOp(in *ir.Inst, k int) id {
 			return e.fromPlace(e.bits(x, int(uint32(lane)/e.span)%e.lanes), e.u(uint32(lane)))
 		}
 		return e.readLane(x, e.bits(y, 0))
+	case ir.Reduce:
+		return e.reduce(ir.Op(in.Imm), x)
 	case ir.AwaitTurn, ir.PassTurn:
 		e.takeTurn(in)
 	case ir.Barrier:
@@ -216,6 +218,26 @@ func (e *emitter) anyLane(v ir.Value) id {
 		x = e.test(opLogicalOr, x, e.bits(v, k))
 	}
 	return e.group(capGroupNonUniformVote, opGroupNonUniformAny, e.boolean, x)
+}
+
+var groupForms = [...]opcode{
+	ir.Add: opGroupNonUniformIAdd, ir.And: opGroupNonUniformBitwiseAnd, ir.Or: opGroupNonUniformBitwiseOr, ir.Xor: opGroupNonUniformBitwiseXor,
+	ir.MinU: opGroupNonUniformUMin, ir.MinS: opGroupNonUniformSMin, ir.MaxU: opGroupNonUniformUMax, ir.MaxS: opGroupNonUniformSMax,
+}
+
+// reduce combines the values of all the wave's lanes.
+func (e *emitter) reduce(op ir.Op, v ir.Value) id {
+	x := e.bits(v, 0)
+	for k := 1; k < e.lanes; k++ {
+		x = e.apply(op, e.u32, false, x, e.bits(v, k))
+	}
+	if e.subgroup <= e.size {
+		return e.group(capGroupNonUniformArithmetic, groupForms[op], e.u32, groupReduce, x)
+	}
+	for distance := uint32(1); distance < e.size; distance *= 2 {
+		x = e.apply(op, e.u32, false, x, e.fromPlace(x, e.word(opBitwiseXor, e.place(), distance)))
+	}
+	return x
 }
 
 // fromPlace returns x from the invocation of this wave that holds a lane.

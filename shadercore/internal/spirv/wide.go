@@ -20,74 +20,98 @@ func (e *emitter) madeHere(v ir.Value, op ir.Op) *ir.Inst {
 	return nil
 }
 
-// sharedDword returns the pointer for a dword of shared memory, whether the lane wants it, and whether
-// it is in range. Either is 0 if it always holds. Neighbouring accesses differ by a constant index,
-// and so a driver can merge them.
-func (e *emitter) sharedDword(in *ir.Inst, k int) (pointer, valid, inRange id) {
+// sharedRow is aligned dwords of shared memory that are all in range, or all out of it. They differ
+// by a constant index, and so a driver can merge their accesses.
+type sharedRow struct {
+	index          id
+	first, left    uint32 // what the access adds to index, and the row's dwords from there on
+	valid, inRange id     // whether the lane wants it, and whether it is in range; 0 if that always holds
+}
+
+// findRow returns the row of an access.
+func (e *emitter) findRow(in *ir.Inst, k int) (row sharedRow) {
 	s, base, offset := &e.spaces[ir.Shared], in.Args[0], in.Aux
-	var wanted ir.Value
-	if choice := e.madeHere(base, ir.Select); choice != nil {
-		if other, _ := e.Constant(choice.Args[2]); e.At(choice.Args[2]).Op == ir.Const && other == ir.Nowhere {
-			wanted, base = choice.Args[0], choice.Args[1]
-		}
+	if choice := e.madeHere(base, ir.Select); choice != nil && e.IsGuarded(choice) {
+		row.valid, base = e.bits(choice.Args[0], k), choice.Args[1]
 	}
 	if sum := e.madeHere(base, ir.Add); sum != nil {
 		if n, ok := e.Constant(sum.Args[1]); ok && e.Aligned(sum.Args[0], 2) {
 			base, offset = sum.Args[0], offset+uint32(n)
 		}
 	}
-	if wanted != 0 {
-		valid = e.bits(wanted, k)
-	}
-	at := func(index id) id { return e.element(s.class, s.typ, s.variable, index) }
 	lanes := (e.State.GroupLanes() + 63) &^ 63
 	if !e.LaneLocal { // a narrow wave may have a wider subgroup to itself
 		lanes *= max(1, e.subgroup/e.size)
 	}
-	if e.UpperBound(base, lanes)+uint64(offset) < uint64(s.bytes) && (offset%4 == 0 || e.Aligned(base, 2)) {
-		return at(e.word(opIAdd, e.word(opShiftRightLogical, e.bits(base, k), 2), offset/4)), valid, 0
-	}
-	unit := uint32(4)
-	for unit > 2 && !e.Aligned(base, int(unit)) {
-		unit--
+	safe := e.UpperBound(base, lanes)+uint64(offset) < uint64(s.bytes) && (offset%4 == 0 || e.Aligned(base, 2))
+	unit := uint32(2)
+	if !safe || in.Op == ir.Store {
+		unit = e.alignment(base, unit)
 	}
 	within := offset & (1<<unit - 1) &^ 3
+	if row.left = (1<<unit - within) / 4; safe {
+		row.index, row.first = e.word(opShiftRightLogical, e.bits(base, k), 2), offset/4
+		return row
+	}
 	address := e.word(opIAdd, e.bits(base, k), offset-within)
-	row := e.ext(glslUMin, e.u32, e.word(opShiftRightLogical, address, unit), e.u(s.bytes>>unit))
-	return at(e.word(opIAdd, e.word(opShiftLeftLogical, row, unit-2), within/4)), valid, e.test(opULessThan, address, e.u(s.bytes))
+	number := e.word(opShiftRightLogical, e.ext(glslUMin, e.u32, address, e.u(s.bytes)), unit)
+	s.readsSpares = s.readsSpares || in.Op == ir.Load
+	row.index, row.first = e.word(opShiftLeftLogical, number, unit-2), within/4
+	row.inRange = e.test(opULessThan, address, e.u(s.bytes))
+	return row
 }
 
-// isSharedDword reports whether sharedAccess can do an instruction.
+func (e *emitter) sharedDword(row sharedRow, i int) id {
+	s := &e.spaces[ir.Shared]
+	return e.element(s.class, s.typ, s.variable, e.word(opIAdd, row.index, row.first+uint32(i)))
+}
+
+// isSharedDword reports whether loadShared or storeShared can do an instruction.
 func (e *emitter) isSharedDword(in *ir.Inst) bool {
 	a, s := in.Access(), &e.spaces[ir.Shared]
 	return a.Space == ir.Shared && a.Size == 4 && s.size == 4 && s.bytes%16 == 0 && s.count == s.bytes/4+spareCells
 }
 
-func (e *emitter) sharedAccess(in *ir.Inst, k int) id {
-	pointer, valid, inRange := e.sharedDword(in, k)
-	switch {
-	case in.Op == ir.Load && valid == 0:
-		return e.load(e.u32, pointer)
-	case in.Op == ir.Load:
-		return e.choose(e.u32, valid, e.load(e.u32, pointer), e.u(0))
-	case valid != 0 && inRange != 0:
-		valid = e.test(opLogicalAnd, valid, inRange)
+func (e *emitter) loadShared(in *ir.Inst, k int) id {
+	row := e.findRow(in, k)
+	x := e.load(e.u32, e.sharedDword(row, 0))
+	if row.valid == 0 {
+		return x
 	}
-	if data, allowed := e.bits(in.Args[1], k), cmp.Or(valid, inRange); allowed == 0 {
-		e.store(pointer, data)
-	} else {
-		e.when(allowed, func() { e.store(pointer, data) })
-	}
-	return 0
+	return e.choose(e.u32, row.valid, x, e.u(0))
 }
 
-// deviceRun returns the two or four instructions from v on that load or store neighbouring dwords
-// through one device pointer, or none.
-func (e *emitter) deviceRun(v ir.Value, room *[4]ir.Value) []ir.Value {
-	first, run := e.At(v), room[:0]
-	if first.Op != ir.Load && first.Op != ir.Store || !e.Target.WideAccesses || first.Access() != (ir.Access{Size: 4}) || first.Aux%4 != 0 {
-		return nil
+// storeShared writes the stores from v on that go to neighbouring dwords of a row, and returns the last.
+func (e *emitter) storeShared(v ir.Value) ir.Value {
+	var room [4]ir.Value
+	run := e.neighbours(v, &room)
+	for k := range e.width(v) {
+		row := e.findRow(e.At(v), k)
+		run = run[:min(len(run), int(row.left))]
+		var data [4]id
+		for i, store := range run {
+			data[i] = e.bits(e.At(store).Args[1], k)
+		}
+		write := func() {
+			for i := range run {
+				e.store(e.sharedDword(row, i), data[i])
+			}
+		}
+		switch allowed := cmp.Or(row.valid, row.inRange); {
+		case row.valid != 0 && row.inRange != 0:
+			e.when(e.test(opLogicalAnd, row.valid, row.inRange), write)
+		case allowed != 0:
+			e.when(allowed, write)
+		default:
+			write()
+		}
 	}
+	return run[len(run)-1]
+}
+
+// neighbours returns up to four accesses from v on that differ only in going a dword further each.
+func (e *emitter) neighbours(v ir.Value, room *[4]ir.Value) []ir.Value {
+	first, run := e.At(v), room[:0]
 	for next := v; next != 0 && len(run) < 4; next = e.At(next).Next {
 		in := e.At(next)
 		if in.Op != first.Op || in.Imm != first.Imm || in.Args[0] != first.Args[0] || in.Aux != first.Aux+4*uint32(len(run)) || e.width(next) != e.width(v) {
@@ -95,6 +119,17 @@ func (e *emitter) deviceRun(v ir.Value, room *[4]ir.Value) []ir.Value {
 		}
 		run = append(run, next)
 	}
+	return run
+}
+
+// deviceRun returns the two or four instructions from v on that load or store neighbouring dwords
+// through one device pointer, or none.
+func (e *emitter) deviceRun(v ir.Value, room *[4]ir.Value) []ir.Value {
+	first := e.At(v)
+	if first.Op != ir.Load && first.Op != ir.Store || !e.Target.WideAccesses || first.Access() != (ir.Access{Size: 4}) || first.Aux%4 != 0 {
+		return nil
+	}
+	run := e.neighbours(v, room)
 	return run[:len(run)&^1]
 }
 

@@ -196,47 +196,6 @@ func (t *translator) frexp(x value) [2]value {
 	return [2]value{t.Select(special, normal, mantissa), t.Select(special, t.U(0), e)}
 }
 
-// divideScale scales a numerator or a denominator so that the steps of a division stay
-// in range, and sets the mask where that changes the quotient.
-func (t *translator) divideScale() {
-	x, denominator, numerator := t.sources()
-	l := t.layoutOf(x)
-	d, n := t.exponent(denominator), t.exponent(numerator)
-	huge, tiny := t.LtS(t.I(l.hugeQuotient-1), t.Sub(n, d)), t.LtS(t.Sub(n, d), t.I(2-l.bias))
-	denormal, vast := t.IsZero(d), t.LtU(t.I(2*l.bias-2), d)
-	up, down, none := t.I(l.scale), t.I(-l.scale), t.U(0)
-	isDenominator, isNumerator := t.Eq(x, denominator), t.Eq(x, numerator)
-	// The first case that holds decides, so they are applied last to first.
-	power := t.Select(t.LtU(n, t.I(l.tinyNumerator+1)), up, none)
-	power = t.Select(tiny, t.Select(isNumerator, up, none), power)
-	power = t.Select(vast, t.Select(t.And(tiny, t.Not(isDenominator)), none, down), power)
-	power = t.Select(denormal, up, power)
-	power = t.Select(huge, t.Select(isDenominator, up, none), power)
-	zero := t.Or(t.fzero(denominator), t.fzero(numerator))
-	t.result(t.Select(zero, t.FloatLike(x, math.NaN()), t.fmul(x, t.powerOfTwo(x, power))))
-	t.writeBits(t.in.SDst, t.And(t.Not(zero), t.Or(huge, tiny)))
-}
-
-// divideFinish undoes divideScale where VCC is set. A scaled quotient is far from 1, which tells the direction.
-func (t *translator) divideFinish(x, y, z value) value {
-	l := t.layoutOf(x)
-	power := t.Select(t.LtU(t.I(l.bias), t.exponent(z)), t.I(l.scale), t.I(-l.scale))
-	return t.fmul(t.fma(x, y, z), t.powerOfTwo(x, t.Select(t.bit(t.maskRegister(isa.VCCLo)), power, t.U(0))))
-}
-
-func (t *translator) divideFixup(quotient, denominator, numerator value) value {
-	l := t.layoutOf(quotient)
-	toInfinity := t.Or(t.fzero(denominator), t.isInf(numerator))
-	toZero := t.Or(t.isInf(denominator), t.fzero(numerator))
-	underflow := t.LtS(t.Sub(t.exponent(numerator), t.exponent(denominator)), t.I(-l.bias-l.tinyNumerator))
-	x := t.Select(t.isNaN(quotient), t.infinity(quotient), t.fabs(quotient))
-	x = t.Select(toInfinity, t.infinity(x), t.Select(t.Or(toZero, underflow), t.Like(x, 0), x))
-	x = t.withUpper(x, t.Or(t.upper(x), t.Keep(t.Xor(t.upper(denominator), t.upper(numerator)), 1<<31)))
-	quiet := func(v value) value { return t.withUpper(v, t.Or(t.upper(v), t.I(1<<(l.shift-1)))) }
-	x = t.Select(t.And(toInfinity, toZero), quiet(t.fneg(t.infinity(x))), x)
-	return t.Select(t.isNaN(numerator), quiet(numerator), t.Select(t.isNaN(denominator), quiet(denominator), x))
-}
-
 // cube returns the face that a direction points at, its two coordinates there, and twice its major axis.
 func (t *translator) cube(x, y, z value) [4]value {
 	atLeast := func(a, b value) value { return t.Test(ir.FLe, t.fabs(b), t.fabs(a)) }

@@ -117,7 +117,10 @@ func (t *translator) translateGraph(g *graph) {
 		default:
 			continue
 		}
-		if t.node(&g.nodes[n]); t.err != nil {
+		if g.succs[n][0] != n || g.nodes[n].kind != codeNode || !t.reduce(&g.nodes[n]) {
+			t.node(&g.nodes[n])
+		}
+		if t.err != nil {
 			return
 		}
 		s.leave(n)

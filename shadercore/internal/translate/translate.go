@@ -62,6 +62,7 @@ type translator struct {
 	err    error
 
 	traceBudget, traceNesting int
+	divisionSteps             map[value]divisionStep // by result, and by mask
 
 	releases     uint32 // by ds_ordered_count so far; the waves queue anew after each
 	scalarsStale bool   // scalar loads may now see the program's own writes

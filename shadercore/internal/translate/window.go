@@ -13,14 +13,15 @@ func (t *translator) window(at value) (binding int, base value) {
 	if lo == 0 || hi == 0 || hi == t.U(0) {
 		return -1, 0
 	}
-	key := bufferKey{d: bufferDescriptor{lo, hi, t.U(0), t.U(0)}}
+	// A pointer of more than 48 bits must not get the window of its low ones.
+	key := bufferKey{d: bufferDescriptor{lo, t.Bin(ir.MinU, hi, t.U(0xffff)), t.U(0), t.U(0)}}
 	if _, known := t.bufferIndex[key]; !known && len(t.buffers) >= maxWindows {
 		return -1, 0
 	}
 	if binding = t.bind(key, 0); binding >= 0 {
 		t.Info.Buffers[binding].Window = true
 	}
-	return binding, t.bufferBase(key.d)
+	return binding, t.Pack(lo, hi)
 }
 
 // staticPointer returns the halves of a term of a B64 sum that is known at bind time, or zeros.
