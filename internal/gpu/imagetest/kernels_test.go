@@ -189,7 +189,8 @@ func TestKernelsMatchTheirGLSL(t *testing.T) {
 var memoryModes = map[string]render.Config{"default": {}, "copied": {CopyMemory: true}}
 
 // BenchmarkKernels times the corpus's heavy kernels against their GLSL twins, by the GPU's clock. A
-// kernel's time is what one more layer adds. The rest, up to the fence, is reported apart.
+// kernel's time is what one more layer adds, at the best of three runs on each side, since single
+// ones have been seen to take five times as long. The rest, up to the fence, is reported apart.
 // Run it with -benchtime=1x.
 func BenchmarkKernels(b *testing.B) {
 	for _, mode := range sortedKeys(memoryModes) {
@@ -203,7 +204,8 @@ func BenchmarkKernels(b *testing.B) {
 				}
 				j := r.stage(b).job(name, 1)
 				each := func(run func(uint32) time.Duration) time.Duration {
-					return (run(1+repeats) - run(1)) / time.Duration(repeats)
+					fastest := func(layers uint32) time.Duration { return min(run(layers), run(layers), run(layers)) }
+					return (fastest(1+repeats) - fastest(1)) / time.Duration(repeats)
 				}
 				for _, wave := range []int{32, 64} {
 					b.Run(fmt.Sprint("wave", wave), func(b *testing.B) {
