@@ -20,7 +20,7 @@ type Library struct {
 	// Options return the default values of the library's option structs.
 	Options []func() any
 
-	entries map[nid.NID]*Entry
+	entries []*Entry
 }
 
 // Part is one call of Register: a constructor, and the exports that share its state.
@@ -43,6 +43,7 @@ type Entry struct {
 	Handler func(instance any) Handler
 	Address func(instance any) Addr
 
+	next      *Entry // with the same NID, in another library
 	prototype reflect.Type
 	hidden    int // leading parameters of the prototype that are not the guest's
 	method    any // the function of a typed row
@@ -59,10 +60,13 @@ func (e *Entry) Direct(instance any) *gate.Target {
 // libraries are keyed by lower-case name and alias. They change only while packages initialise.
 var libraries = map[string]*Library{}
 
+// byNID holds the last entry that was registered with each NID.
+var byNID = map[nid.NID]*Entry{}
+
 func libraryNamed(name string) *Library {
 	lib := FindLibrary(name)
 	if lib == nil {
-		lib = &Library{Name: name, entries: map[nid.NID]*Entry{}}
+		lib = &Library{Name: name}
 		libraries[strings.ToLower(name)] = lib
 	}
 	return lib
@@ -96,13 +100,14 @@ func Register[L any](library string, construct func(Host) (L, error), exports ..
 }
 
 func (lib *Library) add(e *Entry) {
-	if other := lib.entries[e.NID]; other != nil {
+	if other := lib.Find(e.NID); other != nil {
 		panic(fmt.Sprintf("framework: %v and %v have the same NID, %v", other.Symbol, e.Symbol, e.NID))
 	}
 	if e.Support != Full && (e.Support.Level == "" || strings.TrimSpace(e.Support.Note) == "") {
 		panic(fmt.Sprintf("framework: %v is not full, so it needs a level and a note on what is missing", e.Symbol))
 	}
-	lib.entries[e.NID] = e
+	lib.entries = append(lib.entries, e)
+	e.next, byNID[e.NID] = byNID[e.NID], e
 }
 
 // Alias makes a library answer to other names too.
@@ -126,11 +131,27 @@ func Libraries() []*Library {
 }
 
 // Find returns the library's export with a NID, or nil.
-func (lib *Library) Find(id nid.NID) *Entry { return lib.entries[id] }
+func (lib *Library) Find(id nid.NID) *Entry {
+	e := byNID[id]
+	for e != nil && e.Part.Library != lib {
+		e = e.next
+	}
+	return e
+}
+
+// FindEntries returns every library's export with a NID, sorted by library.
+func FindEntries(id nid.NID) []*Entry {
+	var entries []*Entry
+	for e := byNID[id]; e != nil; e = e.next {
+		entries = append(entries, e)
+	}
+	slices.SortFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.Library, b.Library) })
+	return entries
+}
 
 // Entries returns the library's exports, sorted by name.
 func (lib *Library) Entries() []*Entry {
-	return slices.SortedFunc(maps.Values(lib.entries), func(a, b *Entry) int {
+	return slices.SortedFunc(slices.Values(lib.entries), func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.NID, b.NID))
 	})
 }

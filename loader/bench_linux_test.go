@@ -85,10 +85,7 @@ func load(t testing.TB, dir, cache string) loader.Sites {
 		t.Fatal(err)
 	}
 	defer func() { _ = unix.Munmap(image) }()
-	if err := f.Copy(image); err != nil {
-		t.Fatal(err)
-	}
-	sites, err := f.RelinkCached(image, cache)
+	sites, err := f.CopyAndRelink(image, cache)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +124,20 @@ func TestTheCacheNeverChangesTheResult(t *testing.T) {
 			t.Errorf("%s: %d sites, want %d; written at %v", name, len(got.Code), len(want.Code), info.ModTime())
 		}
 	}
-	file[want.Code[0].Addr] = 0x3e // another segment's prefix
+	f, err := loader.Open(filepath.Join(dir, "eboot.bin"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	patched := make([]byte, f.Size)
+	err = f.Copy(patched)
+	const otherSegment = 0x3e
+	patched[want.Code[0].Addr] = otherSegment
+	if got, relinkErr := f.RelinkCached(patched, cache); errors.Join(err, relinkErr) != nil || !slices.Equal(got.Code, want.Code[1:]) {
+		t.Errorf("patched: %d sites, want %d; %v, %v", len(got.Code), len(want.Code)-1, err, relinkErr)
+	}
+	load(t, dir, cache)
+	file[want.Code[0].Addr] = otherSegment
 	dir = folder(t, map[string][]byte{"eboot.bin": file})
 	for name, cache := range map[string]string{"another version": cache, "no folder": entry} {
 		if got := load(t, dir, cache); !slices.Equal(got.Code, want.Code[1:]) {

@@ -22,7 +22,7 @@ const (
 	maxCacheSize  = 8 << 20
 )
 
-func (f *File) cachedSites(image []byte, dir string) []relink.Site {
+func (f *File) cachedSites(image []byte, dir string, sums func() []uint32) []relink.Site {
 	if dir == "" || f.codeSize() < minCachedCode {
 		return f.analyze(image)
 	}
@@ -30,7 +30,7 @@ func (f *File) cachedSites(image []byte, dir string) []relink.Site {
 	if err != nil {
 		return f.analyze(image)
 	}
-	key := fmt.Append(f.fingerprint(image), cacheFormat, program)
+	key := fmt.Append(f.fingerprint(sums()), cacheFormat, program)
 	path := filepath.Join(dir, "relink", fmt.Sprintf("%.8x", sha256.Sum256([]byte(Base(f.Path)))))
 	if sites, ok := readSites(path, key); ok {
 		return sites
@@ -65,20 +65,28 @@ func programIdentity() (string, error) {
 }
 
 // fingerprint covers all that analyze reads. It goes by the image, not by the file's date, so patches count too.
-func (f *File) fingerprint(image []byte) []byte {
-	const chunk = 1 << 20
+func (f *File) fingerprint(sums []uint32) []byte {
 	layout := fmt.Append(nil, f.EHFrameHdr, f.Size, f.roots())
-	var chunks [][]byte
 	for _, s := range f.loads {
-		if stored := s.stored(); s.Prot != 0 {
-			layout = fmt.Append(layout, stored, s.Prot)
-			chunks = slices.AppendSeq(chunks, slices.Chunk(image[stored.Addr:stored.End()], chunk))
-		}
+		layout = fmt.Append(layout, s.stored(), s.Prot)
 	}
-	sums, table := make([]uint32, len(chunks)), crc32.MakeTable(crc32.Castagnoli)
-	parallel(len(chunks), uint64(len(chunks)), func(i int) { sums[i] = crc32.Checksum(chunks[i], table) })
 	return fmt.Append(layout, sums)
 }
+
+// checksums returns one for each chunk of each segment.
+func (f *File) checksums(image []byte) (sums []uint32) {
+	for _, s := range f.loads {
+		if s.Prot != 0 {
+			stored := image[s.Addr:s.stored().End()]
+			own := make([]uint32, chunksIn(stored))
+			eachChunk(stored, func(i int, chunk []byte) { own[i] = checksum(chunk) })
+			sums = append(sums, own...)
+		}
+	}
+	return sums
+}
+
+func checksum(chunk []byte) uint32 { return crc32.Checksum(chunk, crc32.MakeTable(crc32.Castagnoli)) }
 
 func seal(rows, key []byte) []byte {
 	sum := sha256.Sum256(slices.Concat(key, rows))

@@ -103,8 +103,7 @@ func (d *dynamic) find(c *container) ([]byte, error) {
 
 func readAll(r *io.SectionReader) ([]byte, error) {
 	data := make([]byte, r.Size())
-	_, err := io.ReadFull(r, data)
-	return data, err
+	return data, fill(data, r, func(int, []byte) {})
 }
 
 // value returns a tag's value, or zero if it is absent.

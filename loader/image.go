@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,39 +14,56 @@ import (
 // Copy lays the segments into image, which must be zeroed and hold at least f.Size bytes. It does
 // not touch the pages that stay zero.
 func (f *File) Copy(image []byte) error {
+	_, err := f.copy(image)
+	return err
+}
+
+// copy also returns what checksums would, at little cost.
+func (f *File) copy(image []byte) (sums []uint32, err error) {
 	if err := f.checkImage(image); err != nil {
-		return err
+		return nil, err
 	}
-	const chunk = 4 << 20
-	type piece struct {
-		segment *segment
-		offset  int64
-	}
-	var pieces []piece
-	for i := range f.loads {
-		s := &f.loads[i]
-		for offset := int64(0); s.Prot != 0 && offset < s.contents.Size(); offset += chunk {
-			pieces = append(pieces, piece{s, offset})
+	for _, s := range f.loads {
+		if s.Prot == 0 {
+			continue
 		}
-	}
-	errs := make([]error, len(pieces))
-	parallel(len(pieces), f.Size/chunk, func(i int) {
-		s, offset := pieces[i].segment, pieces[i].offset
-		to := image[s.Addr:][offset:min(offset+chunk, s.contents.Size())]
-		prefault(to)
-		if n, err := s.contents.ReadAt(to, offset); n < len(to) {
-			errs[i] = err
-		}
-	})
-	for _, err := range errs {
+		stored := image[s.Addr:s.stored().End()]
+		own := make([]uint32, chunksIn(stored))
+		err := fill(stored, s.contents, func(i int, chunk []byte) { own[i] = checksum(chunk) })
 		if errors.Is(err, io.EOF) {
 			err = errors.New("truncated since it was opened")
 		}
 		if err != nil {
-			return fileError(f.Path, err)
+			return nil, fileError(f.Path, err)
 		}
+		sums = append(sums, own...)
 	}
-	return nil
+	return sums, nil
+}
+
+// chunkSize is small enough to stay in the processor's cache from the kernel's zeroing to the checksum.
+const chunkSize = 256 << 10
+
+func chunksIn(memory []byte) int { return (len(memory) + chunkSize - 1) / chunkSize }
+
+// eachChunk uses every core if there is much memory.
+func eachChunk(memory []byte, do func(i int, chunk []byte)) {
+	const chunksPerHelper = 8
+	n := chunksIn(memory)
+	parallel(n, uint64(n/chunksPerHelper), func(i int) { do(i, memory[i*chunkSize:min((i+1)*chunkSize, len(memory))]) })
+}
+
+// fill reads into fresh memory, and calls filled as each chunk arrives.
+func fill(memory []byte, from io.ReaderAt, filled func(i int, chunk []byte)) error {
+	errs := make([]error, chunksIn(memory))
+	eachChunk(memory, func(i int, chunk []byte) {
+		prefault(chunk)
+		if n, err := from.ReadAt(chunk, int64(i*chunkSize)); n < len(chunk) {
+			errs[i] = err
+		}
+		filled(i, chunk)
+	})
+	return cmp.Or(errs...)
 }
 
 func (f *File) checkImage(image []byte) error {

@@ -60,9 +60,21 @@ func (f *File) RelinkCached(image []byte, cacheDir string) (Sites, error) {
 	if err := f.checkImage(image); err != nil {
 		return Sites{}, err
 	}
+	return f.relink(image, cacheDir, func() []uint32 { return f.checksums(image) }), nil
+}
+
+// CopyAndRelink is [File.Copy] and then [File.RelinkCached], with one pass less over the image.
+func (f *File) CopyAndRelink(image []byte, cacheDir string) (Sites, error) {
+	sums, err := f.copy(image)
+	if err != nil {
+		return Sites{}, err
+	}
+	return f.relink(image, cacheDir, func() []uint32 { return sums }), nil
+}
+
+func (f *File) relink(image []byte, cacheDir string, sums func() []uint32) (sites Sites) {
 	image = image[:f.Size]
-	var sites Sites
-	for _, found := range f.cachedSites(image, cacheDir) {
+	for _, found := range f.cachedSites(image, cacheDir, sums) {
 		site := Site{Range{uint64(found.Addr), uint64(found.Len)}, SiteKind(found.Kind)}
 		if found.Verdict != relink.Certain {
 			sites.Doubtful = append(sites.Doubtful, Doubt{site, found.Verdict == relink.Likely})
@@ -72,7 +84,7 @@ func (f *File) RelinkCached(image []byte, cacheDir string) (Sites, error) {
 			sites.Code = append(sites.Code, site)
 		}
 	}
-	return sites, nil
+	return sites
 }
 
 func (f *File) analyze(image []byte) (found []relink.Site) {

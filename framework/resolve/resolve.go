@@ -59,16 +59,18 @@ type Decision[T any] struct {
 type Resolver[T any] struct {
 	profile *profile.Profile
 	offers  map[nid.NID][]*Offer[T]
+	// Catalog, if not nil, makes offers on demand, which count as added first. It suits many exports of which few are imported.
+	Catalog func(nid.NID) []*Offer[T]
 }
 
 // New returns a resolver with no offers.
 func New[T any](p *profile.Profile) *Resolver[T] {
-	return &Resolver[T]{p, map[nid.NID][]*Offer[T]{}}
+	return &Resolver[T]{profile: p, offers: map[nid.NID][]*Offer[T]{}}
 }
 
 // Clone returns a resolver to which offers can be added without affecting r.
 func (r *Resolver[T]) Clone() *Resolver[T] {
-	return &Resolver[T]{r.profile, maps.Clone(r.offers)}
+	return &Resolver[T]{r.profile, maps.Clone(r.offers), r.Catalog}
 }
 
 // Add makes an offer. Among equals, the first added wins.
@@ -80,7 +82,11 @@ func (r *Resolver[T]) Add(offer Offer[T]) {
 // The profile comes first in both, so a look-up by NID alone never undoes a mode.
 func (r *Resolver[T]) Resolve(imp Import) Decision[T] {
 	q := query[T]{profile: r.profile, id: imp.NID}
-	for _, offer := range r.offers[imp.NID] {
+	offers := r.offers[imp.NID]
+	if r.Catalog != nil {
+		offers = slices.Concat(r.Catalog(imp.NID), offers)
+	}
+	for _, offer := range offers {
 		q.name, q.data = cmp.Or(q.name, offer.Name), q.data || offer.Data
 		if offer.Source != Title || offer.File != imp.File {
 			q.offers = append(q.offers, offer)

@@ -72,18 +72,21 @@ func (p *Plan) prepare(layers Layers) (err error) {
 		return err
 	}
 	p.resolver = resolve.New[Provider](p.Profile)
-	for _, library := range framework.Libraries() {
-		for _, entry := range library.Entries() {
-			p.resolver.Add(resolve.Offer[Provider]{
-				Source: resolve.HLE, Library: entry.Library, NID: entry.NID, Name: entry.Name, Data: entry.IsData,
-				Value: Provider{Support: entry.Support, Bind: func(in *process.Process) (framework.Addr, error) { return in.Bind(entry) }},
-			})
-		}
-	}
+	p.resolver.Catalog = builtIn
 	for _, file := range append(slices.Clone(p.Boot), p.Title.Eboot) {
 		p.offer(file)
 	}
 	return p.offerPlugins()
+}
+
+func builtIn(id nid.NID) (offers []*resolve.Offer[Provider]) {
+	for _, entry := range framework.FindEntries(id) {
+		offers = append(offers, &resolve.Offer[Provider]{
+			Source: resolve.HLE, Library: entry.Library, NID: entry.NID, Name: entry.Name, Data: entry.IsData,
+			Value: Provider{Support: entry.Support, Bind: func(in *process.Process) (framework.Addr, error) { return in.Bind(entry) }},
+		})
+	}
+	return offers
 }
 
 // Close releases the title's files.

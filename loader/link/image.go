@@ -158,17 +158,26 @@ func newImage(f *loader.File, base framework.Addr) *image {
 	return im
 }
 
+// fill copies, patches and relinks an image.
+func (b *batch) fill(im *image, bytes []byte) (loader.Sites, error) {
+	f := im.file
+	if !slices.ContainsFunc(b.config.Patches, im.isPatchedBy) {
+		return f.CopyAndRelink(bytes, b.config.CacheDir)
+	}
+	if err := f.Copy(bytes); err != nil {
+		return loader.Sites{}, err
+	}
+	if err := b.patch(im, bytes); err != nil {
+		return loader.Sites{}, &loader.Error{Path: f.Path, Err: err}
+	}
+	return f.RelinkCached(bytes, b.config.CacheDir)
+}
+
 // relocate takes a mapped image from zeros to its final contents and protections.
 func (b *batch) relocate(im *image) error {
 	f := im.file
 	bytes, _ := b.space.Writable(im.Start, im.Size)
-	if err := f.Copy(bytes); err != nil {
-		return err
-	}
-	if err := b.patch(im, bytes); err != nil {
-		return &loader.Error{Path: f.Path, Err: err}
-	}
-	sites, err := f.RelinkCached(bytes, b.config.CacheDir)
+	sites, err := b.fill(im, bytes)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ type Patch struct {
 
 func (l *Linker) patch(im *image, image []byte) error {
 	for _, p := range l.config.Patches {
-		if !strings.EqualFold(p.File, im.File) {
+		if !im.isPatchedBy(p) {
 			continue
 		}
 		size := uint64(len(p.Old))
@@ -35,10 +35,12 @@ func (l *Linker) patch(im *image, image []byte) error {
 	return nil
 }
 
+func (im *image) isPatchedBy(p Patch) bool { return strings.EqualFold(p.File, im.File) }
+
 // warnOfIdlePatches points out patches whose file is not loaded at boot, since its name may be misspelt.
 func (l *Linker) warnOfIdlePatches() {
 	for _, p := range l.config.Patches {
-		if l.find(func(im *image) bool { return strings.EqualFold(p.File, im.File) }) == nil {
+		if l.find(func(im *image) bool { return im.isPatchedBy(p) }) == nil {
 			l.config.Log.Warn().Str("patch", p.Name).Str("file", p.File).Msg("not applied unless the title loads a file of that name later")
 		}
 	}
