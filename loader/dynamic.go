@@ -103,7 +103,8 @@ func (d *dynamic) find(c *container) ([]byte, error) {
 
 func readAll(r *io.SectionReader) ([]byte, error) {
 	data := make([]byte, r.Size())
-	return data, fill(data, r, func(int, []byte) {})
+	_, err := io.ReadFull(r, data)
+	return data, err
 }
 
 // value returns a tag's value, or zero if it is absent.
@@ -116,20 +117,29 @@ func (d *dynamic) value(tag elf.DynTag) uint64 {
 
 // table reads the size bytes that a tag points at.
 func (d *dynamic) table(what string, tag elf.DynTag, size uint64) ([]byte, error) {
+	contents, err := d.locate(what, tag, size)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(contents)
+}
+
+// locate is table without the reading.
+func (d *dynamic) locate(what string, tag elf.DynTag, size uint64) (*io.SectionReader, error) {
 	at := d.value(tag)
 	switch {
 	case size == 0:
-		return nil, nil
+		return io.NewSectionReader(nil, 0, 0), nil
 	case size > maxTableSize:
 		return nil, fmt.Errorf("%s has %d bytes; the limit is %d", what, size, maxTableSize)
 	case d.values[tag] == nil:
 		return nil, fmt.Errorf("%s has a size but no address", what)
 	case !d.byOffset[tag]:
 		if contents := d.file.storedAt(at, size); contents != nil {
-			return readAll(contents)
+			return contents, nil
 		}
 	case Range{Size: uint64(d.linkTables.Size())}.holds(at, size):
-		return readAll(io.NewSectionReader(d.linkTables, int64(at), int64(size)))
+		return io.NewSectionReader(d.linkTables, int64(at), int64(size)), nil
 	}
 	return nil, fmt.Errorf("%s (%#x bytes at %#x) lies outside the segments", what, size, at)
 }

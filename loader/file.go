@@ -166,6 +166,7 @@ type File struct {
 	loads     []segment // in address order, with those that are never mapped
 	relro     []Range
 	symbols   []symbol
+	pointers  [][]pointer
 	relas     [][]byte
 	packed    []byte // DT_RELR
 	staticTLS bool

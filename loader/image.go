@@ -27,9 +27,7 @@ func (f *File) copy(image []byte) (sums []uint32, err error) {
 		if s.Prot == 0 {
 			continue
 		}
-		stored := image[s.Addr:s.stored().End()]
-		own := make([]uint32, chunksIn(stored))
-		err := fill(stored, s.contents, func(i int, chunk []byte) { own[i] = checksum(chunk) })
+		own, err := fill(image[s.Addr:s.stored().End()], s.contents)
 		if errors.Is(err, io.EOF) {
 			err = errors.New("truncated since it was opened")
 		}
@@ -53,17 +51,17 @@ func eachChunk(memory []byte, do func(i int, chunk []byte)) {
 	parallel(n, uint64(n/chunksPerHelper), func(i int) { do(i, memory[i*chunkSize:min((i+1)*chunkSize, len(memory))]) })
 }
 
-// fill reads into fresh memory, and calls filled as each chunk arrives.
-func fill(memory []byte, from io.ReaderAt, filled func(i int, chunk []byte)) error {
-	errs := make([]error, chunksIn(memory))
+// fill reads into fresh memory, and returns the checksum of each chunk.
+func fill(memory []byte, from io.ReaderAt) ([]uint32, error) {
+	sums, errs := make([]uint32, chunksIn(memory)), make([]error, chunksIn(memory))
 	eachChunk(memory, func(i int, chunk []byte) {
 		prefault(chunk)
 		if n, err := from.ReadAt(chunk, int64(i*chunkSize)); n < len(chunk) {
 			errs[i] = err
 		}
-		filled(i, chunk)
+		sums[i] = checksum(chunk)
 	})
-	return cmp.Or(errs...)
+	return sums, cmp.Or(errs...)
 }
 
 func (f *File) checkImage(image []byte) error {

@@ -103,12 +103,16 @@ func (f *File) readRelocations(d *dynamic) error {
 		return fmt.Errorf("its relocations are %v, which x86-64 does not use", elf.DT_REL)
 	}
 	for _, tags := range [][2]elf.DynTag{{elf.DT_RELA, elf.DT_RELASZ}, {elf.DT_JMPREL, elf.DT_PLTRELSZ}} {
-		table, err := d.table("a relocation table", tags[0], d.value(tags[1]))
+		contents, err := d.locate("a relocation table", tags[0], d.value(tags[1]))
 		if err != nil {
 			return err
 		}
-		if len(table)%relaSize != 0 {
+		if contents.Size()%relaSize != 0 {
 			return fmt.Errorf("%v is not a whole number of relocations", tags[1])
+		}
+		table, err := f.readPointers(contents)
+		if err != nil {
+			return err
 		}
 		if err := f.checkRelocations(table); err != nil {
 			return err
@@ -201,6 +205,11 @@ func (f *File) Relocate(image []byte, link Linkage) ([]Deferred, error) {
 	}
 	for at := range f.packedRelocations {
 		le.PutUint64(image[at:], le.Uint64(image[at:])+link.Base)
+	}
+	for _, pointers := range f.pointers {
+		for _, p := range pointers {
+			le.PutUint64(image[p.at:], link.Base+uint64(p.to))
+		}
 	}
 	var deferred []Deferred
 	for _, table := range f.relas {
