@@ -147,15 +147,16 @@ func (r *Renderer) bindPixels() error {
 
 // recorder is the state of the command buffer, while the stream's epoch is the same.
 type recorder struct {
-	commands   *vulkan.Commands
-	epoch      uint64
-	pass       vulkan.RenderPass
-	pipeline   *vulkan.Pipeline
-	dynamic    vulkan.DynamicState
-	derivation uint64
-	sets       [2]vulkan.DynamicSet
-	indices    *vulkan.Buffer
-	indexBytes uint32
+	commands *vulkan.Commands
+	epoch    uint64
+	pass     vulkan.RenderPass
+	pipeline *vulkan.Pipeline
+	dynamic  vulkan.DynamicState
+	// derivation and contexts are the draw state's when pass and dynamic were last held against it.
+	derivation, contexts uint64
+	sets                 [2]vulkan.DynamicSet
+	indices              *vulkan.Buffer
+	indexBytes           uint32
 }
 
 // enterPass gets the commands ready to draw to the bound targets with a pipeline. It never submits.
@@ -169,11 +170,11 @@ func (r *Renderer) enterPass(pipeline *vulkan.Pipeline) *vulkan.Commands {
 		r.stream.EnterPass()
 		c.epoch, c.pass, c.pipeline, c.indices = r.stream.Epoch(), gr.targets.pass, nil, nil
 		c.commands.SetDynamicState(&s.dynamic, nil)
-		c.dynamic, c.derivation = s.dynamic, s.derivation
+		c.dynamic, c.contexts = s.dynamic, s.contexts
 	}
-	if c.derivation != s.derivation {
+	if c.derivation = s.derivation; c.contexts != s.contexts {
 		c.commands.SetDynamicState(&s.dynamic, &c.dynamic)
-		c.dynamic, c.derivation = s.dynamic, s.derivation
+		c.dynamic, c.contexts = s.dynamic, s.contexts
 	}
 	if c.pipeline != pipeline {
 		c.commands.BindPipeline(pipeline)

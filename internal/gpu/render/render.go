@@ -66,8 +66,10 @@ type Renderer struct {
 	memory   guestMemory
 	sets     descriptorSets
 	programs map[abi.State]*program
-	compute  computeState
-	graphics graphics
+	// lastPrograms has the one of them last used at each address.
+	lastPrograms map[uint64]*program
+	compute      computeState
+	graphics     graphics
 	// work counts the draws and dispatches of the batch workSerial.
 	work       int
 	workSerial stream.Serial
@@ -77,7 +79,7 @@ var _ gpu.Backend = (*Renderer)(nil)
 
 // New opens the device.
 func New(c Config) (*Renderer, error) {
-	r := &Renderer{config: c, device: c.Device, programs: map[abi.State]*program{}}
+	r := &Renderer{config: c, device: c.Device, programs: map[abi.State]*program{}, lastPrograms: map[uint64]*program{}}
 	if err := r.open(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}

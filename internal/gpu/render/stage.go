@@ -49,12 +49,18 @@ type codeEpoch struct {
 const maxVariants = 64
 
 func (r *Renderer) program(state *abi.State) *program {
+	// Most code is used in one state, and hashing a state costs more than comparing it.
+	last := r.lastPrograms[state.Address]
+	if last != nil && last.state == *state {
+		return last
+	}
 	p := r.programs[*state]
 	if p == nil {
 		p = &program{state: *state}
 		p.firstUserData, p.userWords = regs.UserDataOf(state)
 		r.programs[*state] = p
 	}
+	r.lastPrograms[state.Address] = p
 	return p
 }
 

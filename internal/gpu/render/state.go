@@ -141,7 +141,7 @@ func (r *Renderer) deriveVertex(g *gpu.Registers, inGroups bool) error {
 
 // sameOrProgram spares the map when a change of registers has left a stage alone.
 func (r *Renderer) sameOrProgram(last *program, state *abi.State) *program {
-	if last != nil && last.state == *state {
+	if last != nil && last.state.Address == state.Address && last.state == *state {
 		return last
 	}
 	return r.program(state)
