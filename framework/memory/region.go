@@ -17,6 +17,9 @@ const (
 	Execute Prot = native.Execute
 )
 
+// GPU is the two bits that let the GPU read and write.
+const GPU Prot = 0x30
+
 func (p Prot) flags() uint32 {
 	if p&(Write|Execute) != 0 {
 		p |= Read

@@ -20,8 +20,7 @@ func (d *driver) mapOwnMemory() {
 
 // mapFixed returns 0 if a title has taken the memory's place: few titles need it.
 func (d *driver) mapFixed(start framework.Addr, size uint64) framework.Addr {
-	const cpuAndGPU = 0x33
-	region := memory.Region{Start: start, Size: size, Kind: memory.System, Prot: cpuAndGPU, Name: "SceAgcDriver"}
+	region := memory.Region{Start: start, Size: size, Kind: memory.System, Prot: memory.Read | memory.Write | memory.GPU, Name: "SceAgcDriver"}
 	start, err := d.space.Map(region, memory.Placement{Fixed: true, Keep: true})
 	if err != nil {
 		d.host.Log().Warn().Err(err).Stringer("address", region.Start).Msg("the driver's memory cannot be mapped")

@@ -114,12 +114,11 @@ func (r *Recorder) changed(w watched) bool { return r.space.Changed(w.Start, w.S
 
 // recordable leaves out stacks and Caliban's own heaps, which cannot be watched and which a console's GPU cannot reach.
 func recordable(region memory.Region) bool {
-	const gpuAccess = 0x30
 	switch region.Kind {
 	case memory.Reserved, memory.Stack:
 		return false
 	case memory.System:
-		return region.Prot&gpuAccess != 0
+		return region.Prot&memory.GPU != 0
 	}
 	return true
 }

@@ -21,9 +21,7 @@ type pageTable struct {
 }
 
 const (
-	// gpuAccess is the GPU's bits in a title's protection.
-	gpuAccess memory.Prot = 0x30
-	// smallRegion is the most memory without those bits that pointers reach all the same.
+	// smallRegion is the most memory without memory.GPU that pointers reach all the same.
 	smallRegion = 16 << 20
 	// tableBlock is the most that the page table asks of the device in one piece.
 	tableBlock = 256 << 20
@@ -36,7 +34,7 @@ func reachable(r memory.Region) bool {
 	case memory.Reserved, memory.Stack, memory.System:
 		return false
 	default:
-		return r.Kind == memory.Direct || r.Prot&gpuAccess != 0 || r.Size <= smallRegion
+		return r.Kind == memory.Direct || r.Prot&memory.GPU != 0 || r.Size <= smallRegion
 	}
 }
 
