@@ -88,6 +88,7 @@ func (m *module) execute(c command, r *reader) framework.Errno {
 }
 
 func (m *module) word(a framework.Addr) *uint64 {
+	m.space.Recall(a, 8)
 	if bytes, _ := m.space.Backing(a, 8); len(bytes) == 8 && isWord(a) {
 		return (*uint64)(unsafe.Pointer(&bytes[0]))
 	}

@@ -104,7 +104,9 @@ func (r *Recorder) Sync() (bool, error) {
 	for i, w := range r.regions {
 		if r.changed(w) {
 			r.regions[i].stamp = r.space.Watch(w.Start, w.Size)
-			r.putChanges(w.Start, w.End(), w.stamp)
+			if err := r.putChanges(w.Start, w.End(), w.stamp); err != nil {
+				return false, err
+			}
 		}
 	}
 	return true, r.failure()
@@ -160,15 +162,20 @@ func (r *Recorder) putContent(region memory.Region) {
 	}
 }
 
-func (r *Recorder) putChanges(start, end memory.Addr, since memory.Stamp) {
+func (r *Recorder) putChanges(start, end memory.Addr, since memory.Stamp) error {
 	for at := start; at < end; at += memory.PageSize {
 		if !r.space.Changed(at, memory.PageSize, since) {
 			continue
+		}
+		// A held page's newest content may still be on the device.
+		if err := r.Device.Sync(gpu.Address(at), memory.PageSize); err != nil {
+			return err
 		}
 		if page, _ := r.space.Backing(at, memory.PageSize); len(page) > 0 {
 			r.out.put(&writeRecord{gpu.Address(at)}, page)
 		}
 	}
+	return nil
 }
 
 // Read also records what the command processor takes from outside the recorded regions, such as libSceAgc's defaults.

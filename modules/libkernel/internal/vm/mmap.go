@@ -114,6 +114,7 @@ func (m *module) writeBack(s span) (first framework.Errno) {
 
 func (m *module) writeView(view fileView) framework.Errno {
 	info, e := view.file.Stat()
+	m.space.Recall(view.addr(), view.size())
 	contents, _ := m.space.Backing(view.addr(), view.size())
 	for i := 0; e == 0 && i < len(contents)/page; i++ {
 		data, offset := contents[i*page:][:page], view.offset+int64(i)*page
