@@ -75,24 +75,37 @@ func (s *Space) Hold(a Addr, size uint64) bool {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, r := range s.regions.overlapping(a, a.Add(size)) {
-		if r.Kind.ours() || r.Prot&Execute != 0 || s.aliased(r.clip(a, a.Add(size))) {
-			return false
-		}
-	}
-	return native.Hold(uint64(a), size) == nil
+	refused := func(r Region) bool { return r.Kind.ours() || r.Prot&Execute != 0 }
+	return !slices.ContainsFunc(s.regions.overlapping(a, a.Add(size)), refused) && !s.aliased(a, a.Add(size)) && native.Hold(uint64(a), size) == nil
 }
 
 // Aliased reports whether any of a range's memory has another address too.
 func (s *Space) Aliased(a Addr, size uint64) bool {
-	regions := s.Regions(a, a.Add(size))
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.ContainsFunc(regions, s.aliased)
+	return a < a.Add(size) && s.aliased(a, a.Add(size))
 }
 
-func (s *Space) aliased(r Region) bool {
-	return r.Kind == Direct && len(s.windowsOn(r.Physical, r.Size)) > 1
+// aliased searches once for each run of contiguous physical memory, which may have thousands of regions.
+func (s *Space) aliased(start, end Addr) bool {
+	var runs []Region
+	for _, r := range s.regions.overlapping(start, end) {
+		if r = r.clip(start, end); r.Kind != Direct {
+			continue
+		}
+		if last := len(runs) - 1; last >= 0 && runs[last].Physical+runs[last].Size == r.Physical {
+			runs[last].Size += r.Size
+		} else {
+			runs = append(runs, r)
+		}
+	}
+	return slices.ContainsFunc(runs, func(run Region) bool {
+		var shown uint64
+		for _, window := range s.windowsOn(run.Physical, run.Size) {
+			shown += window.Size
+		}
+		return shown > run.Size
+	})
 }
 
 // Release undoes Hold for the pages that a range touches.

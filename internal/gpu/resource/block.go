@@ -22,6 +22,8 @@ type block struct {
 	pages []copiedPage
 	// shadow is what a copy would have if the GPU had not written it, and bulk has texels.Pages.Bulk. A copy gets them at its first write.
 	shadow, bulk *vulkan.Buffer
+	// created is the batch in which it got them.
+	created stream.Serial
 	// wanted is the pages of a mirror that the current batch uses.
 	wanted ranges[bool]
 	// favored is the last batch whose writes were worth a mirror, and refused is the next that may try for one.
@@ -45,7 +47,9 @@ type copiedPage struct {
 	eager, shared stream.Serial
 }
 
-func (b *block) page(address uint64) *copiedPage { return &b.pages[(address-b.lo)/memory.PageSize] }
+func (b *block) page(address uint64) *copiedPage { return &b.pages[b.pageIndex(address)] }
+
+func (b *block) pageIndex(address uint64) uint64 { return (address - b.lo) / memory.PageSize }
 
 func (b *block) span(e extent) stream.Span {
 	return stream.Span{Buffer: b.buffer, Offset: e.lo - b.lo, Size: e.size()}
@@ -135,6 +139,11 @@ func (c *Cache) blocksIn(e extent) (first, end int) {
 		end++
 	}
 	return first, end
+}
+
+func (c *Cache) blocksOn(e extent) []*block {
+	first, end := c.blocksIn(e)
+	return c.blocks[first:end]
 }
 
 // bind returns mapped memory as an up-to-date span for the current batch, whatever surfaces hold.
@@ -269,7 +278,7 @@ func (c *Cache) absorb(b, old *block) {
 	b.used, b.busy = max(b.used, old.used), b.busy.union(old.busy)
 	if b.pages != nil {
 		c.outside().CopyBuffer(b.buffer, old.lo-b.lo, old.buffer, 0, old.size())
-		copy(b.pages[(old.lo-b.lo)/memory.PageSize:], old.pages)
+		copy(b.pages[b.pageIndex(old.lo):], old.pages)
 		b.merged = c.Stream.Serial()
 	}
 	c.release(old)

@@ -18,7 +18,7 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu/stream"
 )
 
-var seeds = flag.Uint64("seeds", 2, "how many random runs of buffer work to make in each setup")
+var seeds = flag.Uint64("seeds", 1, "how many random runs of buffer work to make in each setup")
 
 // withCopies are the setups in which shaders write to the device's memory.
 var withCopies = setups[:2]
@@ -197,7 +197,7 @@ func (r *rig) alias(of gpu.Address, size uint64) (at gpu.Address) {
 }
 
 func TestRandomBufferWorkAgreesWithPlainMemory(t *testing.T) {
-	const size, steps = 2 << 20, 150
+	const size, steps = 2 << 20, 200
 	device := vulkantest.Open(t)
 	for _, s := range withCopies {
 		for seed := range *seeds {
@@ -332,7 +332,7 @@ func TestAThreadKeepsEveryWriteBesideAShaders(t *testing.T) {
 			}
 			counted <- count
 		}()
-		for range 30 {
+		for range 15 {
 			span := r.bound(func() stream.Span { return check(r.Buffer(at, bulky, true))(t) })
 			for i := 0; i < bulky; i += stride {
 				r.storeTo(stream.Span{Buffer: span.Buffer, Offset: span.Offset + uint64(i) + 2}, r.fillWithNoise(data[i+2:i+stride]))

@@ -17,59 +17,59 @@ import (
 //
 // All this is only for speed. Any page may be treated in any of these ways.
 
-// lastBulk returns the low bits of the last batch that found a page to be bulk, or 0. The GPU may be writing it.
-func (b *block) lastBulk(address uint64) *uint32 {
-	return (*uint32)(unsafe.Pointer(&b.bulk.Bytes[(address-b.lo)/memory.PageSize*4]))
+// lastBulk has, for each page of a block, the low bits of the last batch that found it to be bulk, or 0. The GPU may be writing them.
+func (b *block) lastBulk() []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(&b.bulk.Bytes[0])), len(b.pages))
 }
 
 // doubtBulk is for a page that the CPU has written, and may have given a new purpose.
 func (b *block) doubtBulk(address uint64, now stream.Serial) {
 	const lately = 64 // batches
-	if last := b.lastBulk(address); uint32(now)-*last > lately {
+	if last := &b.lastBulk()[b.pageIndex(address)]; uint32(now)-*last > lately {
 		*last = 0
 	}
 }
 
-// holdBulk holds the bulk among some unpublished pages.
-func (c *Cache) holdBulk(e extent) {
-	serial := c.Stream.Serial()
-	first, end := c.blocksIn(e)
-	for _, b := range c.blocks[first:end] {
-		var shared uint64
-		bulk := func(page extent) bool {
-			if *b.lastBulk(page.lo) == 0 {
-				return false
-			}
-			if b.page(page.lo).shared >= serial {
-				shared += memory.PageSize
-				return false
-			}
-			return true
+// holdBulk holds the bulk among some unpublished pages of a block.
+func (c *Cache) holdBulk(b *block, e extent) {
+	// A label that was promised before the block had pages to note that in has to be stored first.
+	if b.created > c.Stream.Finished() {
+		return
+	}
+	serial, last := c.Stream.Serial(), b.lastBulk()
+	var shared uint64
+	for i, end := b.pageIndex(e.lo), b.pageIndex(e.hi); i < end; i++ {
+		first := i
+		for i < end && last[i] != 0 && b.pages[i].shared < serial {
+			i++
 		}
-		lazy := func(page extent) bool { return b.page(page.lo).eager < serial }
-		_ = e.intersect(b.extent).runs(bulk, func(run extent) error {
-			// A hold that fails may have got part of the way.
-			if c.holding.set(run, true); !c.held(run) && !c.Memory.Hold(run.addr(), run.size()) {
-				return nil
-			}
-			return run.runs(lazy, func(run extent) error {
-				c.unpublished.remove(run)
-				c.owed.set(run, true)
-				c.settled.Era++
-				return nil
-			})
+		if i < end && last[i] != 0 {
+			shared += memory.PageSize
+		}
+		if i == first {
+			continue
+		}
+		run := extent{b.lo + first*memory.PageSize, b.lo + i*memory.PageSize}
+		if !c.hold(run) {
+			shared += run.size()
+			continue
+		}
+		_ = run.runs(func(page extent) bool { return b.page(page.lo).eager < serial }, func(lazy extent) error {
+			c.unpublished.remove(lazy)
+			c.owed.set(lazy, true)
+			c.settled.Era++
+			return nil
 		})
-		// With much shared bulk, shaders are faster if they store across the bus themselves.
-		if shared > max(b.size(), granule)/16 {
-			b.refused = serial + patience
-		}
+	}
+	// With much shared bulk, shaders are faster if they store across the bus themselves.
+	if shared > max(b.size(), granule)/16 {
+		b.refused = serial + patience
 	}
 }
 
 // copiedPages calls do for the pages of an extent that are in copies.
 func (c *Cache) copiedPages(e extent, do func(at uint64, p *copiedPage)) {
-	first, end := c.blocksIn(e)
-	for _, b := range c.blocks[first:end] {
+	for _, b := range c.blocksOn(e) {
 		for at := max(e.lo, b.lo) &^ (memory.PageSize - 1); b.pages != nil && at < min(e.hi, b.hi); at += memory.PageSize {
 			do(at, b.page(at))
 		}
@@ -88,22 +88,23 @@ func (c *Cache) noteRead(e extent, waits bool) {
 }
 
 // readAhead returns the part of a held run to bring back with a page. That grows while the CPU
-// goes through memory in order, but never makes it wait if the page alone would not.
+// goes through memory in order, but takes in no surface, and never makes it wait if the page alone would not.
 func (c *Cache) readAhead(touched, run extent) extent {
 	const least, growth = 256 << 10, 4
 	e := touched.rounded(least)
 	if touched.lo == c.recalled.hi {
 		e = extent{touched.lo, touched.lo + max(least, growth*c.recalled.size())}
 	}
-	if e = e.intersect(run); c.writing(touched) {
-		return e
-	}
-	_ = e.runs(func(page extent) bool { return !c.writing(page) }, func(ready extent) error {
+	waits := c.writing(touched)
+	comes := func(page extent) bool { return !c.owned.touches(page) && (waits || !c.writing(page)) }
+	_ = e.intersect(run).runs(comes, func(ready extent) error {
 		if ready.contains(touched) {
 			e = ready
 		}
 		return nil
 	})
-	c.noteRead(e, false)
+	if !waits {
+		c.noteRead(e, false)
+	}
 	return e
 }

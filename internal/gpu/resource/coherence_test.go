@@ -35,7 +35,7 @@ func TestRandomWorkAgreesWithPlainMemory(t *testing.T) {
 			length := uint64(1 + random.IntN(1<<random.IntN(17)))
 			to, from := random.Uint64N(size-length), random.Uint64N(size-length)
 			what := fmt.Sprint("step ", step)
-			switch random.IntN(12) {
+			switch random.IntN(14) {
 			case 0, 1, 2:
 				p.tile(0, mine, r.store(p, 0))
 			case 3, 4, 5:
@@ -69,6 +69,8 @@ func TestRandomWorkAgreesWithPlainMemory(t *testing.T) {
 				got := make([]byte, length)
 				r.must(r.Read(base+gpu.Address(from), got))
 				r.same(what, got, model[from:][:length])
+			case 12, 13:
+				r.shader(base+gpu.Address(to), length, r.fillWithNoise(model[to:][:length]))
 			}
 		}
 		r.fence()

@@ -5,7 +5,7 @@ import (
 	"github.com/caliban-hle/caliban/internal/gpu"
 )
 
-// holds is the pages that the CPU has to ask for because of what copies have.
+// holds is the pages that the CPU has to ask the cache for.
 type holds struct {
 	// holding has them all, and some that have been unmapped since.
 	holding ranges[bool]
@@ -13,12 +13,16 @@ type holds struct {
 	recalled extent
 }
 
-// hold has the CPU wait for the whole pages of an extent that a plane owns. Those need no flush at a fence.
-func (c *Cache) hold(e extent) {
+// hold has the CPU wait for the whole pages of an extent, and reports whether it can. They need no write-back at a fence.
+func (c *Cache) hold(e extent) bool {
 	whole := extent{memory.RoundUp(e.lo, memory.PageSize), e.hi &^ (memory.PageSize - 1)}
-	if c.stopHolding != nil && whole.lo < whole.hi && !c.held(whole) {
-		c.Memory.Hold(whole.addr(), whole.size())
+	if c.stopHolding == nil || whole.lo >= whole.hi {
+		return false
 	}
+	if !c.holding.has(whole, true) {
+		c.holding.set(whole, true) // even a hold that fails may get part of the way
+	}
+	return c.held(whole) || c.Memory.Hold(whole.addr(), whole.size())
 }
 
 func (c *Cache) held(e extent) bool { return c.Memory.Held(e.addr(), e.size()) }
@@ -26,17 +30,11 @@ func (c *Cache) held(e extent) bool { return c.Memory.Held(e.addr(), e.size()) }
 // Label is gpu.Backend's. A label is stored whatever holds its page, so older data must not follow it there.
 func (c *Cache) Label(at gpu.Address) (err error) {
 	page := extentOf(at, 1).rounded(memory.PageSize)
-	if c.stopHolding != nil && c.held(page) {
-		err = c.Retry(func() error { return c.Sync(gpu.Address(page.lo), page.size()) })
-		c.letGo(page)
+	if c.holding.touches(page) && c.held(page) {
+		err = c.giveBack(page)
 	}
 	c.copiedPages(page, func(_ uint64, p *copiedPage) { p.shared = c.Stream.Serial() + patience })
 	return err
-}
-
-func (c *Cache) letGo(e extent) {
-	c.holding.remove(e)
-	c.Memory.Release(e.addr(), e.size())
 }
 
 // publishSurfaces flushes what the CPU could not get back by touching it.
@@ -57,33 +55,33 @@ func (c *Cache) publishSurfaces() error {
 func (c *Cache) recall(page memory.Addr) {
 	c.Lock.Lock()
 	defer c.Lock.Unlock()
-	if c.stopHolding == nil {
+	touched := extent{uint64(page), uint64(page) + memory.PageSize}
+	runs := c.holding.in(touched)
+	if len(runs) == 0 {
 		return
 	}
-	touched := extent{uint64(page), uint64(page) + memory.PageSize}
-	e, known := touched, false
+	var e extent
 	if owners := c.owned.in(touched); len(owners) > 0 {
-		e, known = e.union(owners[0].extent), true
-	} else if runs := c.holding.in(touched); len(runs) > 0 {
-		e, known = c.readAhead(touched, runs[0].extent), true
+		e = touched.union(owners[0].extent).rounded(memory.PageSize)
 	} else {
-		// It has been flushed already, as has the rest up to the next owners.
-		c.index.each(touched, func(p *plane) { e, known = e.union(p.extent), true })
-		for _, gap := range c.owned.gaps(e) {
-			if gap.contains(touched) {
-				e = touched.union(extent{memory.RoundUp(gap.lo, memory.PageSize), gap.hi &^ (memory.PageSize - 1)})
-			}
-		}
+		e = c.readAhead(touched, runs[0].extent)
 	}
-	e = e.rounded(memory.PageSize)
-	if err := c.Retry(func() error { return c.Sync(gpu.Address(e.lo), e.size()) }); err != nil {
+	if err := c.giveBack(e); err != nil {
 		c.Log.Error().Err(err).Stringer("address", page).Msg("cannot bring memory back from the GPU")
 	}
-	if known {
-		c.Stats.Recalls++
-		c.recalled = e
-		c.letGo(e)
-	}
+	c.recalled = e
+	c.Stats.Recalls++
+}
+
+// giveBack releases whole pages even if it cannot fill them.
+func (c *Cache) giveBack(e extent) error {
+	defer c.letGo(e)
+	return c.Retry(func() error { return c.Sync(gpu.Address(e.lo), e.size()) })
+}
+
+func (c *Cache) letGo(e extent) {
+	c.holding.remove(e)
+	c.Memory.Release(e.addr(), e.size())
 }
 
 // Detach stops the CPU's accesses from reaching the cache. Call it with the lock held, before the
@@ -94,9 +92,6 @@ func (c *Cache) Detach() {
 	}
 	c.stopHolding()
 	c.stopHolding = nil
-	for _, p := range c.index.planes {
-		c.Memory.Release(p.addr(), p.size())
-	}
 	for len(c.holding) > 0 {
 		c.letGo(c.holding[0].extent)
 	}

@@ -39,8 +39,7 @@ func (c *Cache) favor(e extent, size uint64) error {
 		for _, m := range c.mirrors {
 			wanted += 2 * m.size()
 		}
-		// The GPU's writes through an alias would go unnoticed.
-		if wanted > c.Budget/share || c.checkRoom(2*b.size()) != nil || c.Memory.Aliased(b.addr(), b.size()) {
+		if wanted > c.Budget/share || c.checkRoom(2*b.size()) != nil || !c.watchable(b.extent) {
 			b.refused = serial + patience/10
 			return nil
 		}
@@ -53,6 +52,12 @@ func (c *Cache) favor(e extent, size uint64) error {
 			return err
 		}
 	}
+}
+
+// watchable reports whether all writes to an extent would be noticed. The GPU's through an alias would not, and the host needs to write stacks and Caliban's heaps.
+func (c *Cache) watchable(e extent) bool {
+	unfit := func(r memory.Region) bool { return r.Kind == memory.Stack || r.Kind == memory.System }
+	return !c.Memory.Aliased(e.addr(), e.size()) && !slices.ContainsFunc(c.Memory.Regions(e.addr(), memory.Addr(e.hi)), unfit)
 }
 
 // mirror does without if there is no memory.

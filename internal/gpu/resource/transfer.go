@@ -61,9 +61,8 @@ func (c *Cache) Write(to gpu.Address, data []byte) error {
 	if err := c.Sync(to, e.size()); err != nil {
 		return err
 	}
-	first, end := c.blocksIn(e)
 	var last stream.Serial
-	for _, b := range c.blocks[first:end] {
+	for _, b := range c.blocksOn(e) {
 		if b.busy.overlaps(e) {
 			last = max(last, b.used)
 		}

@@ -7,21 +7,21 @@ import (
 
 // staleRuns calls do for the runs of whole pages that a copy lacks, or that the CPU has changed since it got them.
 func (c *Cache) staleRuns(b *block, e extent, do func(run extent) error) error {
-	// Looking at many pages at once is several times as fast.
-	current, checked := b.current, b.checked
-	var piece extent
-	var unchanged bool
-	return e.runs(func(page extent) bool {
-		if page.lo >= piece.hi {
-			piece = extent{page.lo, min(page.lo+granule, e.hi)}
-			unchanged = current.contains(piece) && !c.Memory.Changed(piece.addr(), piece.size(), checked)
-		}
-		if unchanged {
-			return false
-		}
+	const step = 4 << 20 // looking at so many pages at once is several times as fast
+	stale := func(page extent) bool {
 		p := b.page(page.lo)
 		return !p.uploaded || c.Memory.Changed(page.addr(), page.size(), p.stamp)
-	}, do)
+	}
+	for at := e.lo; at < e.hi && !b.released; at += step {
+		piece := extent{at, min(at+step, e.hi)}
+		if b.current.contains(piece) && !c.Memory.Changed(piece.addr(), piece.size(), b.checked) {
+			continue
+		}
+		if err := piece.runs(stale, do); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // noteCurrent notes that whole pages of a copy were up to date at a stamp.

@@ -60,7 +60,7 @@ func (c *Cache) addShadow(b *block) error {
 		return err
 	}
 	clear(bulk.Bytes)
-	b.shadow, b.bulk = shadow, bulk
+	b.shadow, b.bulk, b.created = shadow, bulk, c.Stream.Serial()
 	c.Stats.Held += b.size()
 	return nil
 }
@@ -132,9 +132,9 @@ func (c *Cache) settle(e extent) error {
 // publishWrites has the current batch bring what is unpublished to guest memory, or has the CPU ask for it.
 func (c *Cache) publishWrites() error {
 	c.piecemeal = 0
-	if c.stopHolding != nil {
-		for _, run := range pagesOf(c.unpublished, everything) {
-			c.holdBulk(run.extent)
+	for _, run := range pagesOf(c.unpublished, everything) {
+		for _, b := range c.blocksOn(run.extent) {
+			c.holdBulk(b, run.intersect(b.extent))
 		}
 	}
 	return c.writePages(pagesOf(c.unpublished, everything))
@@ -161,13 +161,25 @@ func (c *Cache) writePages(pages ranges[bool]) error {
 	c.forgetWrites()
 	commands := c.outside()
 	for _, run := range pages {
-		first, end := c.blocksIn(run.extent)
-		for _, b := range c.blocks[first:end] {
-			alone := func(page extent) bool { return c.held(page) && b.page(page.lo).shared < c.Stream.Serial() }
-			err := run.intersect(b.extent).split(alone, func(e extent, alone bool) error { return c.writeRun(commands, b, e, alone) })
-			if err != nil {
+		for _, b := range c.blocksOn(run.extent) {
+			if err := c.writeBlock(commands, b, run.intersect(b.extent)); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+func (c *Cache) writeBlock(commands *vulkan.Commands, b *block, e extent) error {
+	for _, gap := range c.holding.gaps(e) {
+		if err := c.writeRun(commands, b, gap, false); err != nil {
+			return err
+		}
+	}
+	alone := func(page extent) bool { return c.held(page) && b.page(page.lo).shared < c.Stream.Serial() }
+	for _, h := range c.holding.in(e) {
+		if err := h.intersect(e).split(alone, func(run extent, alone bool) error { return c.writeRun(commands, b, run, alone) }); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -178,7 +190,6 @@ func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, alone bo
 	way, posted := texels.Exact, b.guest == nil
 	if alone {
 		way = texels.Wide
-		c.holding.set(e, true)
 		c.expect(e, posted)
 		c.settled.Era++
 	} else {
