@@ -77,6 +77,9 @@ func (r *race) pick() (gpu.Address, []byte) {
 	if r.IntN(2) == 0 { // so that work meets, in two blocks
 		at = (1<<20)*r.IntN(2) + r.IntN(128<<10)
 	}
+	if len(r.busy) > 0 && r.IntN(3) == 0 { // or lies right behind what the GPU has
+		at, size = min(int(r.busy[len(r.busy)-1].hi-uint64(r.base)), len(r.model)-64), 1+r.IntN(63)
+	}
 	return r.base + gpu.Address(at), r.model[at:][:size]
 }
 
@@ -134,7 +137,7 @@ func (r *race) load(span stream.Span, want []byte) {
 func (r *race) move() {
 	at, data := r.pick()
 	size, what := uint64(len(data)), fmt.Sprint("step ", r.step)
-	switch r.IntN(20) {
+	switch r.IntN(24) {
 	case 0, 1, 2, 3:
 		r.lend(at, data)
 		r.shader(at, size+r.Uint64N(uint64(cap(data))-size), r.change(data))
@@ -149,7 +152,7 @@ func (r *race) move() {
 	case 7, 8:
 		r.lend(at, data)
 		r.load(r.bound(func() stream.Span { return check(r.Buffer(at, uint32(size), false))(r.t) }), data)
-	case 9, 10:
+	case 9, 10, 21:
 		r.await(at, data)
 		r.poke(at, r.change(data))
 	case 11, 12:
@@ -171,6 +174,8 @@ func (r *race) move() {
 		r.label(at, data[:1])
 	case 17:
 		r.must(r.Flush())
+	case 18, 19, 20:
+		r.must(r.Stream.Submit())
 	default:
 		r.signal(func() {})
 	}
@@ -355,8 +360,9 @@ func TestALabelOutlastsTheBulkBeneathIt(t *testing.T) {
 	inSetups(t, withCopies, func(t *testing.T, rig *rig) {
 		r := &race{rig: rig, Rand: rand.New(rig.random), base: rig.alloc(bulky)}
 		r.model = r.frames(3, r.base, bulky)
-		r.shader(r.base, bulky, r.fillWithNoise(r.model))
 		r.label(r.base+100, r.model[100:101])
+		r.shader(r.base+bulky/2, bulky/2, r.fillWithNoise(r.model[bulky/2:]))
+		r.label(r.base+bulky/2, r.model[bulky/2:][:1])
 		r.same("in memory", r.peek(r.base, bulky), r.model)
 	})
 }
@@ -378,13 +384,32 @@ func TestBulkFollowsTheMappings(t *testing.T) {
 		other := r.alias(at, bulky)
 		r.same("through a new alias", r.peek(other, bulky), want)
 		want = r.frames(3, at, bulky)
-		if r.same("through the alias", r.peek(other, bulky), want); r.CopyMemory {
-			return
-		}
-		want = r.frames(1, other, bulky)
-		r.must(r.Copy(at, at+bulky/2, bulky/2))
+		r.same("through the alias", r.peek(other, bulky), want)
+	})
+}
+
+func TestAMirrorEndsWhenItsMemoryGetsAnAlias(t *testing.T) {
+	inSetups(t, setups[:1], func(t *testing.T, r *rig) {
+		at := r.alloc(memory.PageSize)
+		r.frames(1, at, 4)
+		other := r.alias(at, memory.PageSize)
+		r.frames(1, at, 4)
+		want := r.frames(1, other, 4)
+		r.must(r.Copy(at+4, at, 4))
 		r.fence()
-		r.same("what the GPU has read through the other", r.peek(at, bulky/2), want[bulky/2:])
+		r.same("the copy", r.peek(at+4, 4), want)
+	})
+}
+
+func TestLoadingAPageAgainSparesWhatNoFenceHasPublished(t *testing.T) {
+	inSetups(t, withCopies, func(t *testing.T, r *rig) {
+		at := r.alloc(memory.PageSize)
+		r.shader(at, 1, []byte{1})
+		r.must(r.Stream.Submit())
+		r.poke(at+1, []byte{2})
+		r.must(r.Copy(at+2, at, 2))
+		r.fence()
+		r.same("in memory", r.peek(at, 4), []byte{1, 2, 1, 2})
 	})
 }
 
