@@ -104,9 +104,10 @@ func (r *Recorder) Sync() (bool, error) {
 	for i, w := range r.regions {
 		if r.changed(w) {
 			r.regions[i].stamp = r.space.Watch(w.Start, w.Size)
-			if err := r.putChanges(w.Start, w.End(), w.stamp); err != nil {
+			if err := r.recallChanges(w); err != nil {
 				return false, err
 			}
+			r.putChanges(w.Start, w.End(), w.stamp)
 		}
 	}
 	return true, r.failure()
@@ -162,20 +163,25 @@ func (r *Recorder) putContent(region memory.Region) {
 	}
 }
 
-func (r *Recorder) putChanges(start, end memory.Addr, since memory.Stamp) error {
+// recallChanges brings back what the device still has of the pages that the CPU has written too.
+func (r *Recorder) recallChanges(w watched) (err error) {
+	for at := w.Start; at < w.End() && err == nil; at += memory.PageSize {
+		if r.space.Changed(at, memory.PageSize, w.stamp) && r.space.Held(at, memory.PageSize) {
+			err = r.Device.Sync(gpu.Address(at), memory.PageSize)
+		}
+	}
+	return err
+}
+
+func (r *Recorder) putChanges(start, end memory.Addr, since memory.Stamp) {
 	for at := start; at < end; at += memory.PageSize {
 		if !r.space.Changed(at, memory.PageSize, since) {
 			continue
-		}
-		// A held page's newest content may still be on the device.
-		if err := r.Device.Sync(gpu.Address(at), memory.PageSize); err != nil {
-			return err
 		}
 		if page, _ := r.space.Backing(at, memory.PageSize); len(page) > 0 {
 			r.out.put(&writeRecord{gpu.Address(at)}, page)
 		}
 	}
-	return nil
 }
 
 // Read also records what the command processor takes from outside the recorded regions, such as libSceAgc's defaults.
