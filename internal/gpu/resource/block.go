@@ -28,8 +28,9 @@ type block struct {
 	wanted ranges[bool]
 	// favored is the last batch whose writes were worth a mirror, and refused is the next that may try for one.
 	favored, refused stream.Serial
-	released         bool
-	replica          *replica
+	// released is set once the cache no longer has the block.
+	released bool
+	replica  *replica
 	// current is a part of a copy that was up to date at the stamp checked.
 	current extent
 	checked memory.Stamp

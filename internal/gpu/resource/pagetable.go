@@ -25,8 +25,6 @@ const (
 	smallRegion = 16 << 20
 	// tableBlock is the most that the page table asks of the device in one piece.
 	tableBlock = 256 << 20
-	// piecemealReads is how many pages a dispatch usually has its code, descriptors and constants in.
-	piecemealReads = 4
 )
 
 func reachable(r memory.Region) bool {
@@ -57,9 +55,6 @@ func (c *Cache) PageTable(written bool) (uint64, error) {
 				}
 			}
 			t.used, t.checked = serial, now
-		}
-		if written {
-			c.piecemeal = piecemealReads
 		}
 		return uint64(t.buffer.Address), nil
 	})

@@ -17,7 +17,7 @@ type pending struct {
 	owed ranges[bool]
 	// writes are on their way.
 	writes []write
-	// piecemeal is how many more reads may leave the rest of what a pointer reaches unpublished.
+	// piecemeal is how many more reads may leave the rest unpublished.
 	piecemeal int
 	outboxes  []*outbox
 }
@@ -45,6 +45,11 @@ func (c *Cache) noteWrite(b *block, e extent) error {
 	}
 	if !c.unpublished.has(e, true) {
 		c.unpublished.set(e, true)
+	}
+	// This is a heap, of which the next dispatch may read a few pages for its code, descriptors and constants.
+	const heap, reads = 16 << 20, 4
+	if e.size() >= heap {
+		c.piecemeal = reads
 	}
 	return nil
 }
@@ -114,7 +119,7 @@ func (c *Cache) settle(e extent) error {
 	}
 	if c.noteRead(e, true); c.onlyInCopies(e) {
 		err := c.writeBack(e)
-		// One wait had better serve the reads that follow, unless that takes a look at all memory.
+		// One wait had better serve the reads that follow, unless that takes a look at a whole heap.
 		if c.piecemeal > 0 {
 			c.piecemeal--
 		} else if err == nil {
