@@ -86,11 +86,12 @@ func (d Decoder) Decode(code []uint32, in *Inst) error {
 	if !ok {
 		return fmt.Errorf("%#08x belongs to no instruction encoding", code[0])
 	}
-	format := formats[enc]
+	format := &formats[enc]
 	if len(code) < int(format.size) {
 		return ErrTruncated
 	}
-	r := reader{in: in, code: code, bits: uint64(code[0]), wave64: d.Wave64}
+	var r reader // a literal would be built aside and copied
+	r.in, r.code, r.bits, r.wave64 = in, code, uint64(code[0]), d.Wave64
 	if format.size == 2 {
 		r.bits |= uint64(code[1]) << 32
 	}
@@ -200,49 +201,60 @@ func (r *reader) dwords(t Type) int {
 	return t.Dwords()
 }
 
-func (r *reader) vgpr(reg uint32, t Type) Operand { return r.vgprs(reg, t, t.Dwords()) }
+// The operand decoders fill in a zero Operand in place. A returned one is built by bytes and copied by words, which stalls the processor.
 
-func (r *reader) vgprs(reg uint32, t Type, n int) Operand {
+func (o *Operand) set(kind Kind, t Type, reg uint32, n int) {
+	o.Kind, o.Type, o.Reg, o.N = kind, t, uint8(reg), uint8(n)
+}
+
+func (r *reader) vgpr(o *Operand, reg uint32, t Type) { r.vgprs(o, reg, t, t.Dwords()) }
+
+func (r *reader) vgprs(o *Operand, reg uint32, t Type, n int) {
 	if n == 0 {
-		return Operand{}
+		return
 	}
 	if int(reg)+n > 256 {
 		r.problem = "a register range that runs past v255"
 	}
-	return Operand{Kind: VGPR, Type: t, Reg: uint8(reg), N: uint8(n)}
+	o.set(VGPR, t, reg, n)
 }
 
 // scalar decodes a 7-bit scalar register number.
-func (r *reader) scalar(reg uint32, t Type) Operand {
-	n := r.dwords(t)
+func (r *reader) scalar(o *Operand, reg uint32, t Type) {
+	kind, n := SGPR, r.dwords(t)
 	switch {
 	case n == 0:
-		return Operand{}
+		return
 	case reg == codeNull:
-		return Operand{Kind: Null, Type: t, Reg: codeNull, N: uint8(n)}
+		kind = Null
 	case n > 1:
 		reg &^= uint32(min(n, 4) - 1) // ranges are aligned, and the low bits are ignored
 		if int(reg)+n > M0 && (reg != ExecLo || n != 2) {
 			r.problem = "a scalar register range that does not exist"
 		}
 	}
-	return Operand{Kind: SGPR, Type: t, Reg: uint8(reg), N: uint8(n)}
+	o.set(kind, t, reg, n)
 }
 
 // source decodes a 9-bit source code.
-func (r *reader) source(code uint32, t Type) Operand {
+func (r *reader) source(o *Operand, code uint32, t Type) {
 	switch {
 	case t == NoType:
-		return Operand{}
 	case code >= codeVGPR:
 		if t == Mask {
 			r.problem = "a VGPR for a lane mask"
 		}
-		return r.vgpr(code-codeVGPR, t)
+		r.vgpr(o, code-codeVGPR, t)
 	case code < codeZero:
-		return r.scalar(code, t)
+		r.scalar(o, code, t)
+	default:
+		r.constant(o, code, t)
 	}
-	o := Operand{Kind: Const, Type: t, Reg: uint8(code), N: uint8(r.dwords(t))}
+}
+
+// constant decodes a source that is no register.
+func (r *reader) constant(o *Operand, code uint32, t Type) {
+	o.set(Const, t, code, r.dwords(t))
 	switch {
 	case code <= codeMaxInt:
 		o.Value = uint64(code - codeZero)
@@ -266,7 +278,6 @@ func (r *reader) source(code uint32, t Type) Operand {
 	if o.N == 1 {
 		o.Value &= math.MaxUint32
 	}
-	return o
 }
 
 var inlineFloats = [...]struct {
@@ -297,23 +308,23 @@ func immediate(value uint32, t Type) Operand {
 }
 
 func (r *reader) scalarALU() {
-	r.in.Dst = r.scalar(r.field(16, 7), r.info.Dst)
-	r.in.Src[0] = r.source(r.field(0, 8), r.info.Src[0])
-	r.in.Src[1] = r.source(r.field(8, 8), r.info.Src[1])
+	r.scalar(&r.in.Dst, r.field(16, 7), r.info.Dst)
+	r.source(&r.in.Src[0], r.field(0, 8), r.info.Src[0])
+	r.source(&r.in.Src[1], r.field(8, 8), r.info.Src[1])
 }
 
 func (r *reader) scalarImmediate() {
-	r.in.Dst = r.scalar(r.field(16, 7), r.info.Dst)
+	r.scalar(&r.in.Dst, r.field(16, 7), r.info.Dst)
 	for i, t := range r.info.Src[:r.info.NumSrc] {
 		switch {
 		case t == K32:
-			r.in.Src[i] = r.source(codeLiteral, t)
+			r.source(&r.in.Src[i], codeLiteral, t)
 		case t == SImm16 || t == Label:
 			r.in.Src[i] = immediate(uint32(r.signed(0, 16)), t)
 		case t.immediate():
 			r.in.Src[i] = immediate(r.field(0, 16), t)
 		default:
-			r.in.Src[i] = r.scalar(r.field(16, 7), t)
+			r.scalar(&r.in.Src[i], r.field(16, 7), t)
 		}
 	}
 }

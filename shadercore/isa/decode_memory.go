@@ -14,15 +14,15 @@ func (r *reader) scalarMemory() {
 	in, data := r.in, r.field(6, 7)
 	r.mod(14, DLC)
 	r.mod(16, GLC)
-	in.Dst = r.scalar(data, r.result())
+	r.scalar(&in.Dst, data, r.result())
 	if t := r.info.Src[1]; t.immediate() {
 		in.Src[1] = immediate(data, t)
 	} else {
-		in.Src[1] = r.scalar(data, t)
+		r.scalar(&in.Src[1], data, t)
 	}
 	if t := r.info.Src[2]; t != NoType {
-		in.Src[2] = r.scalar(r.field(0, 6)*2, t)
-		in.Src[3] = r.scalar(r.field(57, 7), U32)
+		r.scalar(&in.Src[2], r.field(0, 6)*2, t)
+		r.scalar(&in.Src[3], r.field(57, 7), U32)
 		in.Offset = r.signed(32, 21)
 	}
 }
@@ -31,9 +31,9 @@ func (r *reader) dataShare() {
 	in := r.in
 	in.Offset = int32(r.field(0, 16))
 	r.mod(17, GDS)
-	in.Dst = r.vgpr(r.field(56, 8), r.info.Dst)
+	r.vgpr(&in.Dst, r.field(56, 8), r.info.Dst)
 	for i, t := range r.info.Src[:r.info.NumSrc] {
-		in.Src[i] = r.vgpr(r.field(32+8*uint(i), 8), t)
+		r.vgpr(&in.Src[i], r.field(32+8*uint(i), 8), t)
 	}
 }
 
@@ -52,18 +52,18 @@ func (r *reader) flat() {
 	case in.Enc == SCRATCH:
 		addr = NoType
 		if saddr != ExecHi { // which stands for no address at all
-			in.Src[2] = r.scalar(saddr, U32)
+			r.scalar(&in.Src[2], saddr, U32)
 		}
 	default:
-		in.Src[2] = r.scalar(saddr, U64)
+		r.scalar(&in.Src[2], saddr, U64)
 		if addr != NoType {
 			addr = U32
 		}
 	}
-	in.Src[0] = r.vgpr(r.field(32, 8), addr)
-	in.Src[1] = r.vgpr(r.field(40, 8), r.info.Src[1])
+	r.vgpr(&in.Src[0], r.field(32, 8), addr)
+	r.vgpr(&in.Src[1], r.field(40, 8), r.info.Src[1])
 	if !r.loadsToLDS() {
-		in.Dst = r.vgpr(r.field(56, 8), r.result())
+		r.vgpr(&in.Dst, r.field(56, 8), r.result())
 	}
 }
 
@@ -86,16 +86,16 @@ func (r *reader) buffer() {
 	} else {
 		r.mod(16, LDS)
 	}
-	in.Src[0] = r.vgprs(r.field(32, 8), U32, int(r.field(12, 1)+r.field(13, 1)))
-	in.Src[1] = r.vgpr(data, r.info.Src[1])
-	in.Src[2] = r.scalar(r.field(48, 5)*4, B128)
-	in.Src[3] = r.source(r.field(56, 8), U32)
+	r.vgprs(&in.Src[0], r.field(32, 8), U32, int(r.field(12, 1)+r.field(13, 1)))
+	r.vgpr(&in.Src[1], data, r.info.Src[1])
+	r.scalar(&in.Src[2], r.field(48, 5)*4, B128)
+	r.source(&in.Src[3], r.field(56, 8), U32)
 	if t := r.result(); t != NoType && !r.loadsToLDS() {
 		n := t.Dwords()
 		if in.Has(TFE) && in.Op.Has(Load) {
 			n++
 		}
-		in.Dst = r.vgprs(data, t, n)
+		r.vgprs(&in.Dst, data, t, n)
 	}
 }
 
@@ -114,13 +114,13 @@ func (r *reader) image() {
 
 	data, n := r.field(40, 8), in.imageDataDwords()
 	if r.info.Src[1] != NoType {
-		in.Src[1] = r.vgprs(data, B32, n)
+		r.vgprs(&in.Src[1], data, B32, n)
 	}
 	if r.result() != NoType {
-		in.Dst = r.vgprs(data, B32, n)
+		r.vgprs(&in.Dst, data, B32, n)
 	}
-	in.Src[2] = r.scalar(r.field(48, 5)*4, r.info.Src[2])
-	in.Src[3] = r.scalar(r.field(53, 5)*4, r.info.Src[3])
+	r.scalar(&in.Src[2], r.field(48, 5)*4, r.info.Src[2])
+	r.scalar(&in.Src[3], r.field(53, 5)*4, r.info.Src[3])
 	r.imageAddress()
 }
 
@@ -128,7 +128,7 @@ func (r *reader) imageAddress() {
 	in, first, n := r.in, r.field(32, 8), r.in.imageAddressDwords()
 	extra := int(r.field(1, 2))
 	if extra == 0 {
-		in.Src[0] = r.vgprs(first, B32, n)
+		r.vgprs(&in.Src[0], first, B32, n)
 		for i := range n {
 			in.AddrRegs[i] = uint8(first) + uint8(i)
 		}
@@ -211,7 +211,7 @@ func (r *reader) export() {
 			slot /= 2
 		}
 		if r.bit(channel) {
-			in.Src[slot] = r.vgpr(r.field(32+8*slot, 8), B32)
+			r.vgpr(&in.Src[slot], r.field(32+8*slot, 8), B32)
 		}
 	}
 }

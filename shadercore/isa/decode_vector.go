@@ -8,10 +8,10 @@ func (r *reader) vectorDst(reg uint32) {
 			r.problem = "a destination that is not a scalar register"
 			return
 		}
-		in.Dst = r.scalar(reg, r.info.Dst)
+		r.scalar(&in.Dst, reg, r.info.Dst)
 		return
 	}
-	in.Dst = r.vgpr(reg, r.info.Dst)
+	r.vgpr(&in.Dst, reg, r.info.Dst)
 	if in.Op.Has(ReadsDst) && r.info.NumSrc == 2 {
 		in.Src[2] = in.Dst
 	}
@@ -20,13 +20,15 @@ func (r *reader) vectorDst(reg uint32) {
 // maskDst decodes the lane mask that a comparison or a carry writes.
 func (r *reader) maskDst(reg uint32) {
 	switch {
+	case r.info.SDst == NoType:
+		return
 	case r.in.Op.Has(WritesEXEC):
 		reg = ExecLo
-	case reg >= codeZero && r.info.SDst != NoType:
+	case reg >= codeZero:
 		r.problem = "a destination that is not a scalar register"
 		return
 	}
-	r.in.SDst = r.scalar(reg, r.info.SDst)
+	r.scalar(&r.in.SDst, reg, r.info.SDst)
 }
 
 // shortVector decodes VOP1, VOP2 and VOPC.
@@ -38,15 +40,15 @@ func (r *reader) shortVector() {
 	if src0 >= codeDPP8 && src0 <= codeDPP {
 		src0, src1 = r.extension(src0, src1)
 	}
-	in.Src[0] = r.source(src0, r.info.Src[0])
+	r.source(&in.Src[0], src0, r.info.Src[0])
 	for i := 1; i < r.info.NumSrc; i++ {
 		switch t := r.info.Src[i]; t {
 		case Mask:
-			in.Src[i] = r.scalar(VCCLo, t)
+			r.scalar(&in.Src[i], VCCLo, t)
 		case K16, K32:
-			in.Src[i] = r.source(codeLiteral, t)
+			r.source(&in.Src[i], codeLiteral, t)
 		default:
-			in.Src[i] = r.source(src1, t)
+			r.source(&in.Src[i], src1, t)
 		}
 	}
 	if in.Ext != NoExt {
@@ -158,7 +160,7 @@ func (r *reader) vop3() {
 		case Param:
 			*src = immediate(code, t)
 		default:
-			*src = r.source(code, t)
+			r.source(src, code, t)
 			src.Neg, src.Abs = r.bit(61+slot), abs>>slot&1 != 0
 		}
 	}
@@ -178,7 +180,7 @@ func (r *reader) vop3p() {
 				t = F16
 			}
 		}
-		in.Src[i] = r.source(r.field(32+9*uint(i), 9), t)
+		r.source(&in.Src[i], r.field(32+9*uint(i), 9), t)
 		in.Src[i].Neg, in.Src[i].Abs = r.bit(61+uint(i)), abs
 	}
 }
@@ -188,7 +190,7 @@ func (r *reader) interpolation() {
 	if t := r.info.Src[0]; t == Param {
 		r.in.Src[0] = immediate(r.field(0, 8), t)
 	} else {
-		r.in.Src[0] = r.vgpr(r.field(0, 8), t)
+		r.vgpr(&r.in.Src[0], r.field(0, 8), t)
 	}
 	r.in.Src[1] = immediate(r.field(8, 8), Attr)
 }
