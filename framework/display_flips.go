@@ -14,6 +14,9 @@ type FlipQueue interface {
 	SetScanout(Scanout)
 }
 
+// FlipQueueFull is the code with which Reserve refuses a flip that may fit later.
+const FlipQueueFull = 0x80290012
+
 // Scanout is a GPU driver's part in flips. Its methods run on the video clock's goroutine, and
 // may call Reserve and Label.
 type Scanout interface {

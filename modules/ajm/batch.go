@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 // A record is how a job starts in a batch's buffer. Titles only reserve room for it, so the layout
@@ -64,14 +65,10 @@ func sidebandOf[T any](at fw.Addr) buffer {
 	return buffer{at, uint64(unsafe.Sizeof(resultSideband{}) + unsafe.Sizeof(*new(T)))}
 }
 
-func bytesOf[T any](value *T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
-}
-
 // addControl copies the parameters into the batch, since titles pass them from the stack.
 func addControl(t *fw.Thread, b batch, id instanceID, flags jobFlags, parameters []byte, result fw.Addr) status {
 	var inline buffer
-	copy(bytesOf(&inline), parameters)
+	copy(kit.Bytes(&inline), parameters)
 	return add(t, b, record{Flags: flags | isControl | isInline, Sideband: sidebandOf[struct{}](result), Instance: id}, []buffer{inline}, nil)
 }
 
@@ -96,7 +93,7 @@ func (*ajm) jobSetGapless(t *fw.Thread, b batch, id instanceID, in fw.Ptr[gaples
 	if restart != 0 {
 		flags |= restartGapless
 	}
-	return addControl(t, b, id, flags, bytesOf(&counts), result)
+	return addControl(t, b, id, flags, kit.Bytes(&counts), result)
 }
 
 func (a *ajm) jobSetRatio(t *fw.Thread, b batch, id instanceID, ratio float32, flags uint32, result fw.Addr) status {
@@ -104,7 +101,7 @@ func (a *ajm) jobSetRatio(t *fw.Thread, b batch, id instanceID, ratio float32, f
 }
 
 func (*ajm) jobSetSweep(t *fw.Thread, b batch, id instanceID, ratio, change float32, _ uint32, result fw.Addr) status {
-	return addControl(t, b, id, doResample|withSweep, bytesOf(&[2]float32{ratio, change}), result)
+	return addControl(t, b, id, doResample|withSweep, kit.Bytes(&[2]float32{ratio, change}), result)
 }
 
 func (*ajm) jobControl(t *fw.Thread, b batch, id instanceID, flags jobFlags, in fw.Addr, inSize uint64, sideband fw.Addr, sidebandSize uint64) status {

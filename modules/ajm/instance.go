@@ -7,6 +7,7 @@ import (
 
 	fw "github.com/caliban-hle/caliban/framework"
 	"github.com/caliban-hle/caliban/modules/internal/codec"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 // An instance decodes one stream.
@@ -98,9 +99,9 @@ func (in *instance) control(t *fw.Thread, j *job) (r result) {
 	if j.flags&doInitialize != 0 {
 		in.gapless = gapless{}
 	}
-	take(withFormat, bytesOf(new(formatSideband)))
-	take(withGapless, bytesOf(&in.gapless.set))
-	if sweep := new([2]float32); take(doResample, bytesOf(sweep)) {
+	take(withFormat, kit.Bytes(new(formatSideband)))
+	take(withGapless, kit.Bytes(&in.gapless.set))
+	if sweep := new([2]float32); take(doResample, kit.Bytes(sweep)) {
 		if j.flags&withSweep == 0 {
 			sweep[1] = 0
 		}
@@ -195,18 +196,18 @@ func (in *instance) report(j *job, p progress) {
 		}
 	}
 	f, left := in.decoder.Format(), in.gapless.left()
-	put(withStream, bytesOf(&streamSideband{uint32(p.consumed), uint32(p.written), in.total}))
-	put(withFormat, bytesOf(&formatSideband{
+	put(withStream, kit.Bytes(&streamSideband{uint32(p.consumed), uint32(p.written), in.total}))
+	put(withFormat, kit.Bytes(&formatSideband{
 		Channels: uint32(f.Channels), Speakers: speakers[f.Channels], Rate: uint32(f.Rate), Encoding: in.flags.encoding(), Bitrate: uint32(f.Bitrate),
 	}))
-	put(withGapless, bytesOf(&left))
+	put(withGapless, kit.Bytes(&left))
 	if len(rest) > 0 { // the flag is mainly an order, so a sideband that ends here is whole
-		put(multipleFrames, bytesOf(&framesSideband{Frames: uint32(p.frames)}))
+		put(multipleFrames, kit.Bytes(&framesSideband{Frames: uint32(p.frames)}))
 	}
-	put(withResampler, bytesOf(&resampleSideband{Ratio: float32(in.output.ratio), Held: uint32(in.output.waiting())}))
+	put(withResampler, kit.Bytes(&resampleSideband{Ratio: float32(in.output.ratio), Held: uint32(in.output.waiting())}))
 	if j.flags&withCodecInfo != 0 {
 		info, _ := binary.Append(nil, binary.LittleEndian, in.decoder.Info())
 		put(withCodecInfo, info)
 	}
-	copy(j.sideband, bytesOf(&resultSideband{Result: p.result}))
+	copy(j.sideband, kit.Bytes(&resultSideband{Result: p.result}))
 }

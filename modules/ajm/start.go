@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	fw "github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 // A job is a record whose memory has been checked.
@@ -38,7 +39,7 @@ func (c *context) readJob(t *fw.Thread, at fw.Addr, room uint64) (j job, size ui
 	for i := range buffers {
 		switch b := &buffers[i]; {
 		case r.Flags&isInline != 0:
-			j.input = bytesOf(b)
+			j.input = kit.Bytes(b)
 		case i >= int(r.Inputs):
 			j.outputs = append(j.outputs, reach(t.Memory().Writable, *b))
 		case i == 0:
@@ -90,7 +91,7 @@ func (j *job) run(t *fw.Thread) {
 		clear(j.sideband)
 	case j.instance == nil:
 		clear(j.sideband)
-		copy(j.sideband, bytesOf(&resultSideband{Result: resultInvalidParameter}))
+		copy(j.sideband, kit.Bytes(&resultSideband{Result: resultInvalidParameter}))
 	default:
 		j.instance.run(t, j)
 	}

@@ -122,7 +122,6 @@ func (f *flips) reserveIn(t thread, words []uint32) {
 
 // tryReserve reports false if the context is a flip's, and VideoOut's queue is full.
 func (f *flips) tryReserve(context uint32) bool {
-	const queueFull = 0x80290012
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	request := f.find(context)
@@ -130,10 +129,10 @@ func (f *flips) tryReserve(context uint32) bool {
 		return true
 	}
 	r := f.reserve(request)
-	if r.code != queueFull {
+	if r.code != framework.FlipQueueFull {
 		request.reserved = append(request.reserved, r)
 	}
-	return r.code != queueFull
+	return r.code != framework.FlipQueueFull
 }
 
 // take returns the reservation of the flip that an interrupt stands for, if it stands for one.

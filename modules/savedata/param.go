@@ -3,9 +3,9 @@ package savedata
 import (
 	"bytes"
 	"cmp"
-	"unsafe"
 
 	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/modules/internal/kit"
 )
 
 func (r record) param() param {
@@ -26,13 +26,11 @@ func textOf(field []byte) string {
 	return string(text)
 }
 
-func bytesOf[T any](p *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
-
 // field returns the part of the parameters that a type names, or nil.
 func (p *param) field(kind paramType) (field []byte, isText bool) {
 	return map[paramType][]byte{
-		paramAll: bytesOf(p), paramTitle: p.Title[:], paramSubtitle: p.Subtitle[:], paramDetail: p.Detail[:],
-		paramUser: bytesOf(&p.UserParam), paramModified: bytesOf(&p.Modified),
+		paramAll: kit.Bytes(p), paramTitle: p.Title[:], paramSubtitle: p.Subtitle[:], paramDetail: p.Detail[:],
+		paramUser: kit.Bytes(&p.UserParam), paramModified: kit.Bytes(&p.Modified),
 	}[kind], kind >= paramTitle && kind <= paramDetail
 }
 

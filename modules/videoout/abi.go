@@ -24,7 +24,7 @@ const (
 	errInvalidEvent          status = 0x8029000d
 	errNoEmptySlot           status = 0x8029000f
 	errSlotOccupied          status = 0x80290010
-	errFlipQueueFull         status = 0x80290012
+	errFlipQueueFull         status = framework.FlipQueueFull
 	errInvalidMemory         status = 0x80290013
 	errUnsupportedOutputMode status = 0x80290016
 	errUnavailableOutputMode status = 0x80290019

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"strings"
 	"time"
+	"unsafe"
 
 	fw "github.com/caliban-hle/caliban/framework"
 )
@@ -46,6 +47,11 @@ func Unless[S ~uint32](holds bool, code S) S {
 		return 0
 	}
 	return code
+}
+
+// Bytes returns a value's own memory.
+func Bytes[T any](value *T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
 }
 
 // Text returns a fixed field up to its first NUL.
