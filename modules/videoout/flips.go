@@ -2,17 +2,19 @@ package videoout
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/caliban-hle/caliban/framework"
 )
 
 type flip struct {
-	index         int32
-	mode          flipMode
-	arg           int64
-	picture       *picture // nil for a blank screen
-	submitted     framework.ProcessTime
-	waitingForGPU bool
+	index     int32
+	mode      flipMode
+	arg       int64
+	picture   *picture // nil for a blank screen
+	submitted framework.ProcessTime
+	// A fence clears this without the lock, whose holder may be waiting for memory that is on the GPU.
+	waitingForGPU atomic.Bool
 }
 
 func (v *video) enqueue(p *port, f *flip) status {
@@ -55,7 +57,7 @@ func (v *video) flipNext(bus int, due func(*port, *flip) bool) bool {
 	v.mu.Lock()
 	p, scanout := v.ports[bus], v.scanout
 	var f *flip
-	if p != nil && len(p.flips) > 0 && !p.flips[0].waitingForGPU && due(p, p.flips[0]) {
+	if p != nil && len(p.flips) > 0 && !p.flips[0].waitingForGPU.Load() && due(p, p.flips[0]) {
 		f = p.flips[0]
 	}
 	v.mu.Unlock()
@@ -119,7 +121,7 @@ func (v *video) getFlipStatus(t *framework.Thread, h handle, out framework.Ptr[f
 		s := p.flipStatus
 		s.Pending = int32(len(p.flips))
 		for _, f := range p.flips {
-			if f.waitingForGPU {
+			if f.waitingForGPU.Load() {
 				s.WaitingForGPU++
 			}
 		}
@@ -131,14 +133,13 @@ func (v *video) getFlipStatus(t *framework.Thread, h handle, out framework.Ptr[f
 type driverQueue struct{ *video }
 
 func (v driverQueue) Reserve(h, index, mode int32, arg int64) (ready func(), code uint32) {
-	f := &flip{index: index, mode: flipMode(mode), arg: arg, waitingForGPU: true}
+	f := &flip{index: index, mode: flipMode(mode), arg: arg}
+	f.waitingForGPU.Store(true)
 	if s := v.withPort(handle(h), func(p *port) status { return v.enqueue(p, f) }); s != ok {
 		return nil, uint32(s)
 	}
 	return func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		f.waitingForGPU = false
+		f.waitingForGPU.Store(false)
 		v.wakeFor(f)
 	}, 0
 }

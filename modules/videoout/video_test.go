@@ -352,3 +352,15 @@ func TestADriversFlipWaitsUntilItIsReady(t *testing.T) {
 		t.Errorf("%d flips, the first of %+v", d.flipped, b)
 	}
 }
+
+func TestAFlipGetsReadyWhileItsStatusWaitsForTheGPU(t *testing.T) {
+	r := newRig(t)
+	ready, _ := mt.Need[framework.FlipQueue](r.Module).Reserve(int32(r.handle), 1, 1, 42)
+	out, _ := r.video.space.Map(memory.Region{Size: memory.PageSize, Kind: memory.Flexible, Prot: memory.Read | memory.Write}, memory.Placement{})
+	defer r.video.space.AddHolder(func(framework.Addr) { ready() })()
+	if !r.video.space.Hold(out, memory.PageSize) {
+		t.Fatal("the page is not held")
+	}
+	r.Returns(0, "sceVideoOutGetFlipStatus", r.handle, out)
+	r.blank(20)
+}

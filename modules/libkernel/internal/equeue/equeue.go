@@ -111,20 +111,20 @@ func (m *module) destroy(_ *framework.Thread, id framework.EventQueue) framework
 
 // wait writes the count even when it fails, as a console does.
 func (m *module) wait(t *framework.Thread, id framework.EventQueue, events framework.Ptr[event], room int32, countOut framework.Ptr[int32], timeout abi.Timeout) framework.Errno {
-	var count int
-	err := m.with(id, func(q *queue) framework.Errno {
+	out, writable := events.Writable(t, uint64(max(room, 0)))
+	deadline, badTimeout := timeout.Deadline(t)
+	got := make([]event, 0, 8)
+	err := m.with(id, func(q *queue) (err framework.Errno) {
 		if room < 1 {
 			return framework.EINVAL
 		}
-		out, ok := events.Writable(t, uint64(room))
-		deadline, err := timeout.Deadline(t)
-		if !ok || err != 0 {
+		if !writable || badTimeout != 0 {
 			return framework.EFAULT
 		}
-		count, err = q.wait(t, out, deadline)
+		got, err = q.wait(t, got, int(room), deadline)
 		return err
 	})
-	if countOut != 0 {
+	if count := copy(out, got); countOut != 0 {
 		countOut.Set(t, int32(count))
 	}
 	return err
@@ -158,9 +158,9 @@ func (m *module) addTimer(_ *framework.Thread, queueID framework.EventQueue, id 
 }
 
 func (m *module) addPreciseTimer(t *framework.Thread, queueID framework.EventQueue, id eventID, after framework.Ptr[abi.Timespec], userData uint64) framework.Errno {
+	spec, readable := after.Load(t)
 	return m.with(queueID, func(q *queue) framework.Errno {
-		spec, ok := after.Load(t)
-		if !ok {
+		if !readable {
 			return framework.EFAULT
 		}
 		delay, ok := spec.Duration()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/caliban-hle/caliban/framework"
+	"github.com/caliban-hle/caliban/framework/memory"
 	mt "github.com/caliban-hle/caliban/framework/moduletest"
 )
 
@@ -112,4 +113,24 @@ func TestAccessors(t *testing.T) {
 			t.Errorf("%s is %d, want %d", name, got, want)
 		}
 	}
+}
+
+func TestAFencePostsWhileEventsWaitForTheGPU(t *testing.T) {
+	r := newRig(t)
+	service, key := mt.Need[framework.EventQueues](r.Module), framework.EventKey{Ident: 3, Filter: framework.FilterVideoOut}
+	space := mt.Need[*memory.Space](r.Module)
+	page, _ := space.Map(memory.Region{Size: memory.PageSize, Kind: memory.Flexible, Prot: memory.Read | memory.Write}, memory.Placement{})
+	r.events = framework.Ptr[[4]event](page)
+	service.Add(r.queue, key, 9)
+	defer space.AddHolder(func(framework.Addr) { service.Post(r.queue, key, 2) })()
+	waiter := r.block()
+	if !space.Hold(page, memory.PageSize) {
+		t.Fatal("the page is not held")
+	}
+	service.Post(r.queue, key, 1)
+	waiter.Wait()
+	if got := r.received(); !slices.Equal(got, []event{{3, -13, 0x21, 0, 1, 9}}) {
+		t.Errorf("got %+v", got)
+	}
+	r.poll(event{3, -13, 0x21, 0, 2, 9})
 }

@@ -38,6 +38,7 @@ type source struct {
 
 // queue has no goroutine for its timers: whoever waits works out which have fired.
 type queue struct {
+	// The GPU's fences take mu, so nobody touches the title's memory under it: that may wait for the GPU.
 	mu      sync.Mutex
 	sources map[framework.EventKey]*source
 	ready   []*source // oldest first
@@ -103,13 +104,13 @@ func (q *queue) fireTimers(deadline time.Time) time.Time {
 	return deadline
 }
 
-// collect fills out with ready events. One that is not cleared by delivery appears once, and goes to the back.
-func (q *queue) collect(out []event) (count int) {
+// collect appends up to room ready events to out. One that is not cleared by delivery appears once, and goes to the back.
+func (q *queue) collect(out []event, room int) []event {
 	var level []*source
-	for ; count < len(out) && len(q.ready) > 0; count++ {
+	for len(out) < room && len(q.ready) > 0 {
 		s := q.ready[0]
 		q.ready = slices.Delete(q.ready, 0, 1)
-		out[count] = s.event
+		out = append(out, s.event)
 		switch {
 		case s.Flags&flagOneShot != 0:
 			q.remove(framework.EventKey{Ident: s.Ident, Filter: s.Filter})
@@ -123,20 +124,20 @@ func (q *queue) collect(out []event) (count int) {
 		}
 	}
 	q.ready = append(q.ready, level...)
-	return count
+	return out
 }
 
-func (q *queue) wait(t *framework.Thread, out []event, deadline time.Time) (int, framework.Errno) {
+func (q *queue) wait(t *framework.Thread, out []event, room int, deadline time.Time) ([]event, framework.Errno) {
 	for !q.deleted {
 		expired := !deadline.IsZero() && time.Until(deadline) <= 0
 		wake := q.fireTimers(deadline)
-		if count := q.collect(out); count > 0 {
-			return count, 0
+		if out = q.collect(out, room); len(out) > 0 {
+			return out, 0
 		}
 		if expired {
-			return 0, framework.ETIMEDOUT
+			return nil, framework.ETIMEDOUT
 		}
 		q.waiters.Wait(t, &q.mu, "an event queue", wake)
 	}
-	return 0, framework.EBADF
+	return nil, framework.EBADF
 }
