@@ -60,7 +60,10 @@ func (b *block) span(e extent) stream.Span {
 // mapping does; for an unmapped address it is the zero Span, which is no error.
 func (c *Cache) Buffer(address gpu.Address, size uint32, written bool) (stream.Span, error) {
 	recent := &c.settled.buffers[address>>4*0x9e3779b97f4a7c15>>60]
-	if !written && recent.key.is(c, address, size) {
+	if (!written || recent.written) && recent.key.is(c, address, size) {
+		if written {
+			c.stored = append(c.stored, extentOf(address, recent.span.Size))
+		}
 		return recent.span, nil
 	}
 	return c.findBuffer(recent, address, size, written, written)
@@ -93,8 +96,8 @@ func (c *Cache) findBuffer(recent *settledBuffer, address gpu.Address, size uint
 		if c.kind == vulkan.DiscreteGPU && !written && b.pages == nil {
 			span.Buffer, err = c.replicated(b, e)
 		}
-		if key := c.bufferKey(address, size); err == nil && !written && key.stamp == now {
-			recent.key, recent.span = key, span
+		if key := c.bufferKey(address, size); err == nil && key.stamp == now && b.used == key.serial {
+			*recent = settledBuffer{key, span, written}
 		}
 		return span, err
 	})

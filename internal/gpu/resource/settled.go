@@ -11,13 +11,14 @@ import (
 type settled struct {
 	// Pages is where draws read their constants and descriptors. Its era changes whenever the GPU gets more to write, or a mapping or a block changes.
 	abi.Pages
-	// buffers is what they bound for reading.
+	// buffers is what they bound.
 	buffers [16]settledBuffer
 }
 
 type settledBuffer struct {
-	key  bufferKey
-	span stream.Span
+	key     bufferKey
+	span    stream.Span
+	written bool
 }
 
 // bufferKey is all that the result of Buffer depends on.

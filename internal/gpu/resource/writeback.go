@@ -31,7 +31,6 @@ type write struct {
 }
 
 func (c *Cache) noteWrite(b *block, e extent) error {
-	c.settled.Era++
 	if b.pages == nil {
 		c.forgetWrites()
 		c.expect(e, false)
@@ -45,6 +44,7 @@ func (c *Cache) noteWrite(b *block, e extent) error {
 	}
 	if !c.unpublished.has(e, true) {
 		c.unpublished.set(e, true)
+		c.settled.Era++
 	}
 	// This is a heap, of which the next dispatch may read a few pages for its code, descriptors and constants.
 	const heap, reads = 16 << 20, 4
@@ -72,13 +72,16 @@ func (c *Cache) addShadow(b *block) error {
 
 // expect notes that the current batch brings an extent to guest memory.
 func (c *Cache) expect(e extent, posted bool) {
-	for i := range c.writes {
-		if w := &c.writes[i]; w.extent == e && w.posted == posted {
-			w.serial = c.Stream.Serial()
-			return
-		}
+	w := write{e, c.Stream.Serial(), posted}
+	switch i := slices.IndexFunc(c.writes, func(o write) bool { return o.extent == e && o.posted == posted }); {
+	case i < 0:
+		c.writes = append(c.writes, w)
+	case c.writes[i] == w:
+		return
+	default:
+		c.writes[i] = w
 	}
-	c.writes = append(c.writes, write{e, c.Stream.Serial(), posted})
+	c.settled.Era++
 }
 
 // forgetWrites drops the writes that guest memory shows.
@@ -196,7 +199,6 @@ func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, alone bo
 	if alone {
 		way = texels.Wide
 		c.expect(e, posted)
-		c.settled.Era++
 	} else {
 		for _, u := range slices.Concat(c.unpublished.in(e), c.owed.in(e)) {
 			c.expect(u.intersect(e), posted)
@@ -207,6 +209,7 @@ func (c *Cache) writeRun(commands *vulkan.Commands, b *block, e extent, alone bo
 	}
 	c.unpublished.remove(e)
 	c.owed.remove(e)
+	c.settled.Era++
 	c.Stats.Compared += e.size()
 	return nil
 }
