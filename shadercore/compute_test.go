@@ -184,7 +184,7 @@ func TestBindFollowsTablesWithoutAllocating(t *testing.T) {
 	b := bind(t, s, req)
 	if !slices.Equal(b.Buffers, []abi.Range{{Address: dataAddress + 272, Size: 4}, {Address: dataAddress, Size: 256}}) ||
 		s.Buffers[0].Written || !s.Buffers[1].Written || !slices.Contains(b.Params, 0xabcd) {
-		t.Errorf("%+v\n%x", s.Info, *b)
+		t.Errorf("%+v\n%x\n%x", s.Info, b.Buffers, b.Params)
 	}
 	if n := testing.AllocsPerRun(10, func() { s.Bind(req.UserData, req.Memory, b) }); n != 0 {
 		t.Errorf("Bind allocates %v times", n)

@@ -139,8 +139,9 @@ func TestNativeCodeBindsAsTheInterpreterDoes(t *testing.T) {
 			nativeReads, memory.reads = nativeReads+memory.reads, 0
 			wantOK := p.Bind(userData, memory, &want)
 			interpretedReads += memory.reads
-			if ok != wantOK || ok && !(slices.Equal(got.Params, want.Params) && slices.Equal(got.Buffers, want.Buffers) &&
-				slices.Equal(got.Images, want.Images) && slices.Equal(got.Samplers, want.Samplers)) {
+			same := slices.Equal(got.Params, want.Params) && slices.Equal(got.Buffers, want.Buffers) &&
+				slices.Equal(got.Images, want.Images) && slices.Equal(got.Samplers, want.Samplers)
+			if ok != wantOK || ok && !same {
 				t.Fatalf("plan %d, round %d: %v %+v\nwant %v %+v", seed, round, ok, got, wantOK, want)
 			}
 			if ok {
