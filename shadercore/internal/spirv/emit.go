@@ -49,7 +49,7 @@ type emitter struct {
 	values []value
 	copies []id
 	step   int32
-	until  int32      // the end of the innermost if
+	until  int32      // the end of the innermost scope: an if, or a loop that latches
 	edges  [][2]int32 // each edge's place among phi arguments
 	flags  []id
 	loops  int // that are open
@@ -129,18 +129,33 @@ func (e *emitter) walk(ends []int32, visit func(flow.Step)) {
 	for i, s := range e.Layout.Steps {
 		e.step = int32(i)
 		visit(s) // a condition belongs to the scope around its if
+		if (s.Kind == flow.Do || s.Kind == flow.While) && !e.latchesLoops() {
+			continue
+		}
 		switch s.Kind {
-		case flow.If, flow.IfNot, flow.IfFlag:
+		case flow.If, flow.IfNot, flow.IfFlag, flow.Do:
 			outer, e.until = append(outer, e.until), ends[i]
 		case flow.Else:
 			e.until = ends[i]
-		case flow.EndIf:
+		case flow.EndIf, flow.While:
 			outer, e.until = outer[:len(outer)-1], outer[len(outer)-1]
 		}
 	}
 }
 
-// findLeaks marks the values that are used outside the if that computes them.
+// latchesLoops reports whether a loop's results have to leave it through phis. Lavapipe 22 goes on computing
+// other values for the lanes that have left, from registers that it has already set for their next trip.
+func (e *emitter) latchesLoops() bool { return e.Target.CPU && e.LaneLocal }
+
+// feignExit gives a loop a second way out, which is never taken but keeps the driver from removing those phis.
+func (e *emitter) feignExit(l loop) {
+	// The address is even. An inner loop needs a test of its own, since the outer one's is known to be false there.
+	never, body := e.test(opIEqual, e.param(abi.ParamSystem), e.u(uint32(2*e.loops+1))), e.fresh()
+	e.code.add(opBranchConditional, never, l.merge, body)
+	e.code.add(opLabel, body)
+}
+
+// findLeaks marks the values that are used outside the scope that computes them.
 func (e *emitter) findLeaks(ends []int32) {
 	use := func(v ir.Value) {
 		if held := &e.values[v]; held.until != 0 && held.until <= e.step {
@@ -205,6 +220,9 @@ func (e *emitter) body() {
 			e.store(e.flags[s.Arg], no)
 		case flow.Do:
 			open = append(open, e.beginLoop())
+			if e.latchesLoops() {
+				e.feignExit(open[len(open)-1])
+			}
 			e.loops++
 		case flow.While:
 			e.loops--
