@@ -23,9 +23,9 @@ package:
 test: lint
 	scripts/test
 
-# These run guest threads in the test's own process and need no SDL, which is slow to compile again.
+# The other end-to-end tests run caliban as a process of its own, which the detector would not see.
 race: setup-test
-	go test -race ./framework/process ./framework/memory ./modules/ampr ./modules/videoout ./internal/gpu/cp ./internal/e2e/stress
+	go test -race ./framework/... ./host/... ./loader/... ./modules/... ./internal/frontend ./internal/gpu/... ./internal/e2e/stress
 
 # Guest memory lies outside Go's heap, so its addresses become pointers by design.
 lint: setup-test
