@@ -99,20 +99,26 @@ func threadTime() time.Duration {
 // stopwatch ties the command processor to one thread, and reads its time once each frame has been submitted.
 type stopwatch struct {
 	*render.Renderer
-	fenced bool
-	laps   chan time.Duration
+	tied, fenced bool
+	laps         chan time.Duration
+	// last unties it, since a thread that ends while the driver is being unloaded can crash in the driver's clean-up.
+	last bool
 }
 
 func (s *stopwatch) Retire(done func(error)) {
-	runtime.LockOSThread()
-	s.fenced = true
+	if !s.tied {
+		runtime.LockOSThread()
+	}
+	s.tied, s.fenced = true, true
 	s.Renderer.Retire(done)
 }
 
 func (s *stopwatch) Flush() error {
 	err := s.Renderer.Flush()
 	if s.fenced {
-		s.fenced = false
+		if s.fenced = false; s.last {
+			runtime.UnlockOSThread()
+		}
 		s.laps <- threadTime()
 	}
 	return err
@@ -153,6 +159,8 @@ func BenchmarkDraws(b *testing.B) {
 			for b.Loop() {
 				ours, writing, ready = append(ours, title()), append(writing, reference(c.pass.RecordWritingSets)), append(ready, reference(c.pass.Record))
 			}
+			watch.last = true
+			title()
 			report(b, "ns/draw", draws, median(ours), median(writing))
 			b.ReportMetric(float64(median(ready))/draws, "ready-ns/draw")
 			b.ReportMetric(float64(median(ours))/float64(median(ready)), "x-ready")
