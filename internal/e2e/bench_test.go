@@ -25,9 +25,10 @@ func BenchmarkCallcost(b *testing.B) {
 	CompareWithLinux(b, Title("callcost"), "cc", "-O2", "-fno-builtin", Root("guest", "titles", "src", "callcost.c"), "-lpthread")
 }
 
-// BenchmarkCompute builds both programs with the same compiler and code generation.
+// BenchmarkCompute builds both programs with the same compiler and code generation. For the console,
+// clang always loads the thread pointer before it reaches a thread-local.
 func BenchmarkCompute(b *testing.B) {
 	const source, alignment = "testdata/compute.c", "-falign-functions=64"
 	CompareWithLinux(b, guesttest.Build(b, source, guesttest.Flags(alignment)),
-		"clang-19", "-O2", "-march=x86-64", "-fno-builtin", "-fno-omit-frame-pointer", alignment, source)
+		"clang-19", "-O2", "-march=x86-64", "-fno-builtin", "-fno-omit-frame-pointer", "-mno-tls-direct-seg-refs", alignment, source)
 }
