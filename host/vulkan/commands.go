@@ -34,16 +34,20 @@ type Commands struct {
 	device *Device
 	pool   C.VkCommandPool
 	fence  C.VkFence
-	// buffer lacks the commands in queued: record into what ready returns.
-	buffer C.VkCommandBuffer
-	queued []queuedCommand
+	// buffer lacks the first queued of pending: record into what ready returns.
+	buffer  C.VkCommandBuffer
+	pending *[maxQueued]queuedCommand
+	queued  int
 
 	stopwatch stopwatch
 }
 
+// Commands is comparable in the released API.
+var _ map[Commands]struct{}
+
 // NewCommands creates a command buffer.
 func (d *Device) NewCommands() (*Commands, error) {
-	c := &Commands{device: d}
+	c := &Commands{device: d, pending: new([maxQueued]queuedCommand)}
 	pool := C.VkCommandPoolCreateInfo{
 		sType:            C.VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
 		flags:            C.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
@@ -80,7 +84,7 @@ func (c *Commands) Begin() error {
 	if err := c.Wait(Forever); err != nil {
 		return err
 	}
-	c.queued = c.queued[:0]
+	c.queued = 0
 	if err := check("vkResetCommandPool", C.vkResetCommandPool(c.device.handle, c.pool, 0)); err != nil {
 		return err
 	}

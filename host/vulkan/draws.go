@@ -40,19 +40,20 @@ const maxQueued = 128
 
 // ready returns the command buffer, with all earlier commands in it.
 func (c *Commands) ready() C.VkCommandBuffer {
-	if len(c.queued) > 0 {
-		C.record_queued(c.buffer, &c.queued[0], C.size_t(len(c.queued)))
-		c.queued = c.queued[:0]
+	if c.queued > 0 {
+		C.record_queued(c.buffer, &c.pending[0], C.size_t(c.queued))
+		c.queued = 0
 	}
 	return c.buffer
 }
 
 func (c *Commands) queue(kind C.uint32_t, object unsafe.Pointer) *queuedCommand {
-	if len(c.queued) == maxQueued {
+	if c.queued == maxQueued {
 		c.ready()
 	}
-	c.queued = append(c.queued, queuedCommand{})
-	q := &c.queued[len(c.queued)-1]
+	q := &c.pending[c.queued]
+	c.queued++
+	*q = queuedCommand{}
 	q.kind, q.object = kind, C.uint64_t(handleBits(object))
 	return q
 }
