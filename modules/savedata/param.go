@@ -21,10 +21,7 @@ func (r *record) set(p param) {
 	r.Title, r.Subtitle, r.Detail, r.UserParam = textOf(p.Title[:]), textOf(p.Subtitle[:]), textOf(p.Detail[:]), p.UserParam
 }
 
-func textOf(field []byte) string {
-	text, _, _ := bytes.Cut(field[:len(field)-1], []byte{0})
-	return string(text)
-}
+func textOf(field []byte) string { return kit.Text(field[:len(field)-1]) }
 
 // field returns the part of the parameters that a type names, or nil.
 func (p *param) field(kind paramType) (field []byte, isText bool) {

@@ -124,7 +124,8 @@ func (m *module) wait(t *framework.Thread, id framework.EventQueue, events frame
 		got, err = q.wait(t, got, int(room), deadline)
 		return err
 	})
-	if count := copy(out, got); countOut != 0 {
+	count := copy(out, got)
+	if countOut != 0 {
 		countOut.Set(t, int32(count))
 	}
 	return err
